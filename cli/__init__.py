@@ -1,0 +1,1 @@
+"""The `fx` command: thin Click wrappers around the Python API."""

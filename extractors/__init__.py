@@ -1,0 +1,1 @@
+"""Media in, Arrow batches out."""

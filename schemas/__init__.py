@@ -1,0 +1,7 @@
+"""Every built-in table's Arrow schema, with each column's unit, range and meaning."""
+
+from fx.schemas.faces import FACES, FRAMES, LANDMARKS
+from fx.schemas.motion import MOTION
+from fx.schemas.records import ERRORS, ITEMS, RUNS
+
+TABLES = {table.name: table for table in (ITEMS, FRAMES, FACES, LANDMARKS, MOTION, ERRORS, RUNS)}

@@ -1,0 +1,37 @@
+"""How a table is declared: Arrow types, with the codebook kept in each field's metadata."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import pyarrow as pa
+
+
+def column(name: str, kind: pa.DataType, meaning: str, *, unit: str = "", range: str = "") -> pa.Field:
+    """An Arrow field that carries its own codebook entry, so that every Parquet file does too."""
+    return pa.field(name, kind, metadata={"meaning": meaning, "unit": unit, "range": range})
+
+
+CORPUS = column("corpus", pa.string(), "The corpus's name.")
+ITEM = column("item", pa.string(), "The file's path below the corpus folder, with / between folders.")
+FRAME = column("frame", pa.int32(), "Index in presentation order, whatever the sampling; 0 in a still.", range=">= 0")
+T = column("t", pa.float64(), "Time since the first frame, by the container; 0 in a still.", unit="s", range=">= 0")
+TRACK = column("track", pa.int32(), "One person's id within the item, in order of appearance.", range=">= 0")
+
+PER_ITEM = (ITEM,)
+PER_FRAME = (*PER_ITEM, FRAME, T)
+PER_FACE = (*PER_FRAME, TRACK)
+
+
+@dataclass(frozen=True)
+class Table:
+    """A stored table. `corpus` is not among its columns: the name of the partition's folder holds it."""
+
+    name: str
+    row: str
+    """What one row stands for, as it would follow "a row per"."""
+    columns: tuple[pa.Field, ...]
+
+    @cached_property
+    def arrow(self) -> pa.Schema:
+        """The schema of the table's files."""
+        return pa.schema(self.columns, metadata={"row": self.row})
