@@ -1,0 +1,109 @@
+"""Runs SQL over a snapshot, in a DuckDB that lives only as long as the query."""
+
+import glob
+import tempfile
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import duckdb
+import pyarrow as pa
+
+from fx.featurestore.codebook import table_names, table_schema
+from fx.featurestore.parquet import ParquetEncoder
+from fx.featurestore.snapshot import Snapshot
+from fx.featurestore.statements import check_only_reads
+from fx.schemas.exceptions import FxError
+
+Parameters = Sequence[Any] | Mapping[str, Any] | None
+
+_BATCH_ROWS = 8192
+_OFFLINE = {
+    "autoinstall_known_extensions": False,
+    "autoload_known_extensions": False,
+    # Otherwise a mistyped table's name may find one of the caller's Python variables.
+    "python_enable_replacements": False,
+    # Otherwise memory grows with every byte that is read.
+    "enable_external_file_cache": False,
+}
+_ELEMENT_TYPES = {pa.float32(): "float", pa.float64(): "double", pa.int32(): "integer", pa.int64(): "bigint"}
+
+
+@contextmanager
+def run_query(snapshot: Snapshot, sql: str, parameters: Parameters = None) -> Iterator[pa.RecordBatchReader]:
+    with (
+        tempfile.TemporaryDirectory(prefix="fx-query-") as spill,
+        duckdb.connect(config={**_OFFLINE, "temp_directory": spill}) as connection,
+    ):
+        with _explained(snapshot):
+            # DuckDB draws its bar on stdout, where the result goes.
+            connection.execute("set enable_progress_bar = false")
+            check_only_reads(connection, sql)
+            for table in snapshot.files:
+                connection.execute(f"create view {quoted(table)} as {_view(snapshot, table, Path(spill))}")
+            reader = connection.sql(sql, params=parameters).to_arrow_reader(_BATCH_ROWS)
+        with reader:
+            yield pa.RecordBatchReader.from_batches(reader.schema, _batches(reader, snapshot))
+
+
+def quoted(identifier: str) -> str:
+    return '"' + identifier.replace('"', '""') + '"'
+
+
+def _literal(text: str) -> str:
+    return "'" + text.replace("'", "''") + "'"
+
+
+def _view(snapshot: Snapshot, table: str, spill: Path) -> str:
+    """`corpus` is a constant, not read from paths: a folder above the store may have `=` in its name."""
+    schema = table_schema(snapshot.catalog, table).remove(0)
+    corpora = snapshot.files[table] or {"": [_empty_file(spill / table, schema)]}
+    columns = ", ".join(map(_column, schema))
+    return " union all ".join(
+        f"select {_literal(corpus)} as corpus, {columns} from read_parquet("
+        f"[{', '.join(_literal(glob.escape(str(file))) for file in files)}], hive_partitioning = false)"
+        for corpus, files in corpora.items()
+    )
+
+
+def _column(field: pa.Field) -> str:
+    """Parquet has no lists of fixed size. Restoring the size lets a result's lists become columns in CSV."""
+    name = quoted(field.name)
+    if pa.types.is_fixed_size_list(field.type) and field.type.value_type in _ELEMENT_TYPES:
+        return f"{name}::{_ELEMENT_TYPES[field.type.value_type]}[{field.type.list_size}] as {name}"
+    return name
+
+
+def _empty_file(path: Path, schema: pa.Schema) -> Path:
+    """Gives a table without rows the very types that it will have with them."""
+    with path.open("wb") as sink, ParquetEncoder(sink, schema):
+        return path
+
+
+def _batches(reader: pa.RecordBatchReader, snapshot: Snapshot) -> Iterator[pa.RecordBatch]:
+    with _explained(snapshot):
+        yield from reader
+
+
+@contextmanager
+def _explained(snapshot: Snapshot) -> Iterator[None]:
+    try:
+        yield
+    except (duckdb.Error, pa.ArrowException, OSError) as error:  # Arrow reports DuckDB's late errors as OSError.
+        if getattr(error, "errno", None):
+            raise
+        raise FxError(_brief(str(error), snapshot)) from error
+    except UnicodeError as error:
+        raise FxError("The query is not valid UTF-8 text.") from error
+
+
+def _brief(message: str, snapshot: Snapshot) -> str:
+    lines = [line.strip() for line in message.split("\n\n")[0].splitlines()[:2]]
+    if lines and lines[0].startswith("Catalog Error: Table with name"):
+        lines[1:] = [f"The tables are: {', '.join(table_names(snapshot.catalog))}."]
+    brief = "\n".join(lines)
+    for pin, part in snapshot.origins.items():
+        for quote in "'\"":
+            brief = brief.replace(f"{quote}{pin}{quote}", f"{quote}{part}{quote}")
+    return brief
