@@ -1,0 +1,65 @@
+"""The contract between a feature and the rest of fx."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass
+from enum import Enum
+from typing import TYPE_CHECKING, Any, ClassVar
+
+import pyarrow as pa
+
+from fx.extractors.models.model import Infer, Model
+from fx.schemas.table import Table
+
+if TYPE_CHECKING:
+    from fx.extractors.faces.people import People
+    from fx.extractors.window import Window
+
+Columns = Mapping[str, Any]
+"""Columns by name, as lists or NumPy arrays, without `item`. A list column is a 2-D array. NaN is stored as NULL."""
+
+
+class Need(Enum):
+    """A shared step. It runs once an item, however many extractors need it."""
+
+    FACES = "faces"
+    SILHOUETTES = "silhouettes"
+
+
+@dataclass(frozen=True)
+class NoSettings:
+    pass
+
+
+class Extractor(ABC):
+    """Turns windows of frames into rows. One instance sees one item, from its first frame to its last."""
+
+    name: ClassVar[str]
+    version: ClassVar[int]
+    """Raise it when the values change: a table never mixes versions."""
+    summary: ClassVar[str]
+    tables: ClassVar[tuple[Table, ...]]
+    needs: ClassVar[tuple[Need, ...]] = ()
+    is_default: ClassVar[bool] = False
+    Settings: ClassVar[type] = NoSettings
+    """A frozen dataclass whose fields are made with `fx.extractors.settings.setting`."""
+
+    def __init__(self, settings: Any, infer: Infer) -> None:
+        self.settings = settings
+        self.infer = infer
+
+    @classmethod
+    def models(cls, settings: Any) -> tuple[Model, ...]:
+        """The networks that it runs with these settings. They are fetched beforehand, and their hashes recorded."""
+        return ()
+
+    @abstractmethod
+    def extract(self, window: "Window") -> Mapping[Table, Columns]:
+        """This window's rows. A `track` column takes tracklets, which fx replaces with tracks."""
+
+    def revise(self, table: Table, rows: pa.RecordBatch, people: "People") -> pa.RecordBatch:
+        """The final form of some rows, once the item has ended and its main person is known.
+
+        `rows` also has any further columns that `extract` gave, to which the table's schema is then blind.
+        """
+        return rows

@@ -1,0 +1,1 @@
+"""Faces: detection, the mesh, tracks, and the extractors that write them."""

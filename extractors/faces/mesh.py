@@ -1,0 +1,52 @@
+"""Fit MediaPipe's 468-point face mesh (Kartynnik et al. 2019)."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from fx.extractors.media.picture import Picture, Region, planar_batch
+from fx.extractors.models.mediapipe import FACE_MESH
+from fx.extractors.models.model import Infer
+
+_SIZE = (192, 192)
+_CROP_OVER_FACE = 1.45
+_RIGHT_EYE_CORNER, _LEFT_EYE_CORNER = 33, 263
+
+
+@dataclass(frozen=True)
+class Mesh:
+    points: np.ndarray
+    """(3, 468): x and y in the picture, and z away from the camera at the same scale."""
+    logit: float
+    """The network's log-odds that the crop shows a face."""
+    box: Region
+    """The square about the points, turned so that the eyes lie level."""
+
+    @property
+    def score(self) -> float:
+        return (1 + math.tanh(self.logit / 2)) / 2
+
+
+def fit_meshes(picture: Picture, boxes: Sequence[Region], infer: Infer) -> list[Mesh]:
+    """One pass of the network about each box."""
+    if not boxes:
+        return []
+    crops = [replace(box, width=box.width * _CROP_OVER_FACE, height=box.height * _CROP_OVER_FACE) for box in boxes]
+    points, logits = infer(FACE_MESH, planar_batch([picture.sample(crop, _SIZE) for crop in crops]))
+    return [_mesh(*fit) for fit in zip(crops, points, logits[:, 0].tolist(), strict=True)]
+
+
+def _mesh(crop: Region, in_crop: np.ndarray, logit: float) -> Mesh:
+    (a, b, left), (c, d, top), _ = crop.transform(_SIZE).tolist()
+    points = np.array([[a, b, 0], [c, d, 0], [0, 0, crop.width / _SIZE[0]]]) @ in_crop.reshape(-1, 3).T
+    points[0] += left
+    points[1] += top
+    eyes_x, eyes_y, _ = (points[:, _LEFT_EYE_CORNER] - points[:, _RIGHT_EYE_CORNER]).tolist()
+    angle = math.atan2(eyes_y, eyes_x)
+    cos, sin = math.cos(angle), math.sin(angle)
+    level = np.array([[cos, sin], [-sin, cos]]) @ points[:2]
+    (x0, y0), (x1, y1) = level.min(axis=1).tolist(), level.max(axis=1).tolist()
+    x, y, side = (x0 + x1) / 2, (y0 + y1) / 2, max(x1 - x0, y1 - y0, 1)
+    return Mesh(points, logit, Region(cos * x - sin * y, sin * x + cos * y, side, side, angle))

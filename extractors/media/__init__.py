@@ -1,0 +1,1 @@
+"""Decoding: a file in, upright pictures with true times out."""

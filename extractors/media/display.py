@@ -1,0 +1,75 @@
+"""How a decoded video frame is to be shown: rotation, mirroring, pixel shape and colour."""
+
+from collections.abc import Sequence
+from fractions import Fraction
+from functools import cache, partial
+
+import av
+import numpy as np
+from av.sidedata.sidedata import SideDataContainer
+from av.video.reformatter import ColorRange, VideoReformatter
+
+from fx.extractors.media.picture import Picture, RgbPicture, YuvPicture
+
+_PLANAR_8_BIT = frozenset(f"yuv{j}{sampling}p" for j in ("", "j") for sampling in (410, 411, 420, 422, 440, 444))
+# The shares of red and blue in luma, by ITU-T H.273 matrix code. Like FFmpeg, take untagged video for BT.601.
+_BT_601 = (0.299, 0.114)
+_LUMA_SHARES = {1: (0.2126, 0.0722), 4: (0.30, 0.11), 7: (0.212, 0.087), 9: (0.2627, 0.0593), 10: (0.2627, 0.0593)}
+
+
+class Display:
+    """Set by a video's first frame. Later frames of another size are stretched to it, as a player would."""
+
+    def __init__(self, first: av.VideoFrame, pixel_aspect: Fraction | None) -> None:
+        turn = _orientation(first)
+        stored = np.array([first.width * float(pixel_aspect or 1), first.height])
+        width, height = (max(1, round(side)) for side in np.abs(turn) @ stored)
+        self.size = (width, height)
+        # From displayed pixels to the unit square of the stored frame.
+        self._to_unit = np.eye(3)
+        self._to_unit[:2, :2] = turn.T / self.size
+        self._to_unit[:2, 2] = turn.T.sum(axis=1) < 0
+        self._reformatter = VideoReformatter()
+
+    def picture(self, frame: av.VideoFrame) -> Picture:
+        to_stored = self._to_unit * ((frame.width,), (frame.height,), (1,))
+        name = frame.format.name
+        if name.startswith(("yuv", "nv", "p0", "uyvy", "yuyv")):
+            full_range = frame.color_range == ColorRange.JPEG or name.startswith("yuvj")
+            to_rgb = _yuv_to_rgb(_LUMA_SHARES.get(frame.colorspace, _BT_601), full_range)
+            return YuvPicture(partial(self._planes, frame), self.size, to_stored, to_rgb)
+        rgb = self._reformatter.reformat(frame, format="rgb24", threads=1)
+        return RgbPicture(rgb.to_ndarray(), self.size, to_stored)
+
+    def _planes(self, frame: av.VideoFrame) -> Sequence[np.ndarray]:
+        if frame.format.name not in _PLANAR_8_BIT:
+            keep = frame.color_range
+            frame = self._reformatter.reformat(
+                frame, format="yuv420p", src_color_range=keep, dst_color_range=keep, threads=1
+            )
+        return [
+            np.frombuffer(plane, np.uint8).reshape(plane.height, -1)[:, : plane.width]  # type: ignore[call-overload]
+            for plane in frame.planes
+        ]
+
+
+def _orientation(frame: av.VideoFrame) -> np.ndarray:
+    """The quarter turn or mirroring, from stored to displayed directions, nearest to the frame's display matrix."""
+    # Not frame.side_data, which ties the frame into a reference cycle.
+    matrix = SideDataContainer(frame).get("DISPLAYMATRIX")
+    if matrix is None:
+        return np.eye(2)
+    a, b, _, c, d = np.frombuffer(matrix, np.int32)[:5].tolist()  # type: ignore[call-overload]
+    nearest = np.array([[a, 0], [0, d]] if abs(a) >= abs(b) else [[0, c], [b, 0]])
+    return np.sign(nearest) if np.count_nonzero(nearest) == 2 else np.eye(2)
+
+
+@cache
+def _yuv_to_rgb(shares: tuple[float, float], full_range: bool) -> np.ndarray:
+    """The 3x4 affine matrix from 8-bit Y, Cb, Cr."""
+    red, blue = shares
+    luma = np.array([red, 1 - red - blue, blue])
+    from_rgb = np.array([luma, (np.eye(3)[2] - luma) / (2 - 2 * blue), (np.eye(3)[0] - luma) / (2 - 2 * red)])
+    spans, zeros = ((255, 255, 255), (0, 128, 128)) if full_range else ((219, 224, 224), (16, 128, 128))
+    linear = np.linalg.inv(from_rgb) * 255 / spans
+    return np.column_stack([linear, -linear @ zeros]).astype(np.float32)

@@ -1,0 +1,151 @@
+"""Pictures that are sampled where a network needs them, instead of being converted whole.
+
+Coordinates are continuous pixels of the upright picture: (0, 0) is the top left corner of the top left pixel.
+"""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import cv2
+import numpy as np
+
+Size = tuple[int, int]
+"""Width and height."""
+
+
+@dataclass(frozen=True)
+class Region:
+    """A rectangle by its centre and sides, turned clockwise by `angle` radians."""
+
+    x: float
+    y: float
+    width: float
+    height: float
+    angle: float = 0.0
+
+    def transform(self, size: Size) -> np.ndarray:
+        """The 3x3 matrix from the coordinates of a sample of this size to the picture's."""
+        cos, sin = math.cos(self.angle), math.sin(self.angle)
+        across, down = self.width / size[0], self.height / size[1]
+        left = self.x - (cos * self.width - sin * self.height) / 2
+        top = self.y - (sin * self.width + cos * self.height) / 2
+        return np.array([[cos * across, -sin * down, left], [sin * across, cos * down, top], [0, 0, 1]])
+
+
+class Picture(ABC):
+    """An upright picture with square pixels, as a viewer would display it."""
+
+    width: int
+    height: int
+
+    @property
+    def whole(self) -> Region:
+        return Region(self.width / 2, self.height / 2, self.width, self.height)
+
+    def sample(self, region: Region, size: Size, *, black_outside: bool = False, smooth: bool = False) -> np.ndarray:
+        """The region as 8-bit RGB of shape (height, width, 3); beyond the picture, its edge repeats.
+
+        Sampling is bilinear. `smooth` averages over each output pixel's footprint, for samples much smaller than
+        their region.
+        """
+        factor = min(4, math.ceil(region.width / size[0] / 1.5)) if smooth else 1
+        fine = (size[0] * factor, size[1] * factor)
+        pixels = self._sample(region.transform(fine), fine, black_outside)
+        return cv2.resize(pixels, size, interpolation=cv2.INTER_AREA) if factor > 1 else pixels
+
+    @abstractmethod
+    def thumbnail(self, size: Size) -> np.ndarray:
+        """Brightness on a coarse grid, to compare frames of one video with each other."""
+
+    @abstractmethod
+    def _sample(self, transform: np.ndarray, size: Size, black_outside: bool) -> np.ndarray: ...
+
+
+class RgbPicture(Picture):
+    """`to_stored` maps displayed coordinates to the array's; `to_srgb` converts samples from another colour space."""
+
+    def __init__(
+        self,
+        pixels: np.ndarray,
+        size: Size | None = None,
+        to_stored: np.ndarray | None = None,
+        to_srgb: Callable[[np.ndarray], np.ndarray] | None = None,
+    ) -> None:
+        self.width, self.height = size or (pixels.shape[1], pixels.shape[0])
+        self._halvings = [pixels]
+        self._to_stored = np.eye(3) if to_stored is None else to_stored
+        self._to_srgb = to_srgb
+
+    def thumbnail(self, size: Size) -> np.ndarray:
+        return cv2.cvtColor(cv2.resize(self._halvings[0], size), cv2.COLOR_RGB2GRAY)
+
+    def _sample(self, transform: np.ndarray, size: Size, black_outside: bool) -> np.ndarray:
+        transform = self._to_stored @ transform
+        # Bilinear sampling would skip most pixels of a large photograph, and turn its detail into noise.
+        step = min(math.hypot(*transform[:2, 0]), math.hypot(*transform[:2, 1]))
+        level = max(0, math.floor(math.log2(step)))
+        while len(self._halvings) <= level and min(self._halvings[-1].shape[:2]) >= 2:
+            larger = self._halvings[-1]
+            height, width = larger.shape[0] // 2, larger.shape[1] // 2
+            self._halvings.append(
+                cv2.resize(larger[: 2 * height, : 2 * width], (width, height), interpolation=cv2.INTER_AREA)
+            )
+        level = min(level, len(self._halvings) - 1)
+        pixels = _warp(self._halvings[level], transform[:2] / 2**level, size, 0 if black_outside else None)
+        return self._to_srgb(pixels) if self._to_srgb else pixels
+
+
+class YuvPicture(Picture):
+    """A video frame as decoded. `read_planes` is called only if the frame is looked at."""
+
+    def __init__(
+        self, read_planes: Callable[[], Sequence[np.ndarray]], size: Size, to_stored: np.ndarray, to_rgb: np.ndarray
+    ) -> None:
+        self.width, self.height = size
+        self._read_planes = read_planes
+        self._to_stored = to_stored
+        self._to_rgb = to_rgb
+
+    @cached_property
+    def _planes(self) -> Sequence[np.ndarray]:
+        return self._read_planes()
+
+    def thumbnail(self, size: Size) -> np.ndarray:
+        return cv2.resize(self._planes[0], size)
+
+    def _sample(self, transform: np.ndarray, size: Size, black_outside: bool) -> np.ndarray:
+        luma, blue, red = self._planes
+        transform = (self._to_stored @ transform)[:2]
+        channels = [_warp(luma, transform, size, 0 if black_outside else None)]
+        # Colour is sampled at half size, which is all that 4:2:0 video holds.
+        half = ((size[0] + 1) // 2, (size[1] + 1) // 2)
+        down, across = (round(whole / part) for whole, part in zip(luma.shape, blue.shape, strict=True))
+        transform = transform * (size[0] / half[0], size[1] / half[1], 1) / ((across,), (down,))
+        for plane in blue, red:
+            channels.append(cv2.resize(_warp(plane, transform, half, 128 if black_outside else None), size))
+        return cv2.transform(cv2.merge(channels), self._to_rgb)
+
+
+def planar_batch(samples: Sequence[np.ndarray]) -> np.ndarray:
+    """RGB samples of one size as the networks take them: (count, 3, height, width)."""
+    batch = np.empty((len(samples), 3, *samples[0].shape[:2]), np.uint8)
+    for sample, planes in zip(samples, batch, strict=True):
+        cv2.split(sample, list(planes))
+    return batch
+
+
+def _warp(pixels: np.ndarray, transform: np.ndarray, size: Size, outside: int | None) -> np.ndarray:
+    (a, b, x), (c, d, y) = transform.tolist()
+    # OpenCV puts whole coordinates at pixel centres.
+    centred = np.array([[a, b, x + (a + b - 1) / 2], [c, d, y + (c + d - 1) / 2]])
+    return cv2.warpAffine(
+        pixels,
+        centred,
+        size,
+        flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
+        borderMode=cv2.BORDER_REPLICATE if outside is None else cv2.BORDER_CONSTANT,
+        borderValue=(outside or 0,),
+    )

@@ -1,0 +1,85 @@
+"""Image files, animated ones too, as 8-bit sRGB."""
+
+import io
+from collections.abc import Iterator
+from functools import lru_cache
+from pathlib import Path
+
+import numpy as np
+import pi_heif
+from PIL import Image, ImageCms, ImageOps, ImageSequence, UnidentifiedImageError
+
+from fx.extractors.media.picture import Picture, RgbPicture
+from fx.extractors.media.source import MediaError, Source
+
+pi_heif.register_heif_opener()
+
+# Pillow goes by content, and would hand a PostScript file named .jpg to Ghostscript.
+_FORMATS = ("JPEG", "PNG", "GIF", "WEBP", "BMP", "TIFF", "PPM", "AVIF", "HEIF", "JPEG2000")
+# The further images in an MPO, HEIF or TIFF file are other views or pages, not moments.
+_ANIMATED_FORMATS = ("GIF", "PNG", "WEBP")
+_DEFAULT_DELAY_MS = 100
+_DECODING_ERRORS = (OSError, ValueError, SyntaxError, EOFError, IndexError, Image.DecompressionBombError)
+
+
+class ImageFile(Source):
+    kind = "image"
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+
+    def frames(self) -> Iterator[tuple[float, Picture]]:
+        try:
+            with Image.open(self._path, formats=_FORMATS) as image:
+                if image.format in _ANIMATED_FORMATS and getattr(image, "is_animated", False):
+                    yield from self._animation(image)
+                else:
+                    ImageOps.exif_transpose(image, in_place=True)
+                    yield 0.0, _picture(image)
+        except UnidentifiedImageError:
+            raise MediaError("not an image in a format that fx reads") from None
+        except _DECODING_ERRORS as error:
+            reason = getattr(error, "strerror", None) or error
+            if not self.duration:
+                raise MediaError(f"the image cannot be decoded: {reason}") from None
+            self.damage = f"the animation breaks off after {self.duration:.2f} s: {reason}"
+
+    def _animation(self, image: Image.Image) -> Iterator[tuple[float, Picture]]:
+        self.kind = "video"
+        elapsed_ms = 0.0
+        for frame in ImageSequence.Iterator(image):
+            yield elapsed_ms / 1000, _picture(ImageOps.exif_transpose(frame))
+            elapsed_ms += frame.info.get("duration") or _DEFAULT_DELAY_MS
+            self.duration = elapsed_ms / 1000
+
+
+def _picture(image: Image.Image) -> RgbPicture:
+    to_srgb = _colour_transform(image.info.get("icc_profile"), "CMYK" if image.mode == "CMYK" else "RGB")
+    if image.mode == "CMYK" and to_srgb:
+        return RgbPicture(np.asarray(to_srgb.apply(image)))
+    if image.mode.startswith("I"):
+        image = Image.fromarray(np.clip(np.rint(np.asarray(image) / 257), 0, 255).astype(np.uint8))
+    elif image.mode == "F":
+        values = np.nan_to_num(np.asarray(image))
+        image = Image.fromarray(np.clip(np.rint(values * (255 if values.max() <= 1 else 1)), 0, 255).astype(np.uint8))
+    if image.has_transparency_data:
+        image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
+    pixels = np.asarray(image if image.mode == "RGB" else image.convert("RGB"))
+    if to_srgb is None:
+        return RgbPicture(pixels)
+    # Converting only what is sampled spares most of a large photograph.
+    return RgbPicture(pixels, to_srgb=lambda sample: np.asarray(to_srgb.apply(Image.fromarray(sample))))
+
+
+@lru_cache(maxsize=8)
+def _colour_transform(profile: bytes | None, mode: str) -> ImageCms.ImageCmsTransform | None:
+    """None where there is nothing to convert. Like a viewer, this ignores a profile that does not fit its image."""
+    if not profile:
+        return None
+    try:
+        embedded = ImageCms.ImageCmsProfile(io.BytesIO(profile))
+        if "sRGB" in ImageCms.getProfileDescription(embedded):
+            return None
+        return ImageCms.buildTransform(embedded, ImageCms.createProfile("sRGB"), mode, "RGB")
+    except (OSError, ImageCms.PyCMSError):
+        return None

@@ -1,0 +1,161 @@
+"""Convert MediaPipe's TFLite networks to ONNX graphs that onnxruntime runs in its blocked layout.
+
+The graphs take 8-bit planar RGB, with free batch and picture sizes, and return each output flattened in TFLite's
+order. Leaving the blocked layout costs more than most operators do, so PReLU and channel padding are spelt with
+operators that stay in it.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import tflite
+
+from fx.extractors.models.onnx_builder import GraphBuilder
+from fx.extractors.models.tflite_graph import Operator, TfliteGraph, read_tflite
+
+
+def convert(content: bytes, input_range: tuple[float, float]) -> bytes:
+    """`input_range` is what the network expects for the pixel values 0 and 255."""
+    return _Conversion(read_tflite(content), input_range).serialise()
+
+
+@dataclass(frozen=True)
+class _Value:
+    """A TFLite tensor, as `factor` times an ONNX value with `border` zeros around it.
+
+    A convolution absorbs both for nothing.
+    """
+
+    name: str
+    factor: float = 1.0
+    border: int = 0
+
+
+class _Conversion:
+    def __init__(self, source: TfliteGraph, input_range: tuple[float, float]) -> None:
+        self.source = source
+        self.graph = GraphBuilder()
+        # With n = -z, -PReLU(z) = n + (a - 1) relu(n): two passes, where z itself needs three.
+        self.sign = -1.0 if any(operator.kind == "PRELU" for operator in source.operators) else 1.0
+        low, high = input_range
+        step = (high - low) / 255
+        pixels = self.graph.add("Cast", self.graph.input, to=1)
+        if low:
+            pixels = self.graph.add("Add", pixels, np.array(low / step))
+        self.values = {source.input: _Value(pixels, step)}
+
+    def serialise(self) -> bytes:
+        for operator in self.source.operators:
+            self.values[operator.output] = self._convert(operator)
+        return self.graph.serialise(
+            [self.graph.add("Flatten", self._channels_last(out)) for out in self.source.outputs]
+        )
+
+    def _convert(self, operator: Operator) -> _Value:
+        add, first = self.graph.add, operator.inputs[0]
+        match operator.kind:
+            case "CONV_2D" | "DEPTHWISE_CONV_2D":
+                return self._convolution(operator)
+            case "Convolution2DTransposeBias":
+                return self._transposed_convolution(operator)
+            case "ADD":
+                total = add("Add", *(self._read(tensor, self.sign) for tensor in operator.inputs))
+                return self._activated(_Value(total, self.sign), operator)
+            case "MUL":
+                return _Value(add("Mul", *map(self._read, operator.inputs)))
+            case "PRELU":
+                negated, slope = self._read(first, -1.0), self.source.constants[operator.inputs[1]]
+                return _Value(add("Add", self._scale(add("Relu", negated), slope - 1), negated), -1.0)
+            case "RELU":
+                return _Value(add("Relu", self._read(first)))
+            case "LOGISTIC":
+                return _Value(add("Sigmoid", self._read(first)))
+            case "HARD_SWISH":
+                return _Value(add("HardSwish", self._read(first)))
+            case "MEAN":
+                return _Value(add("GlobalAveragePool", self._read(first)))
+            case "MAX_POOL_2D":
+                size, stride = operator.options.FilterHeight(), operator.options.StrideH()
+                return _Value(add("MaxPool", self._read(first), kernel_shape=[size] * 2, strides=[stride] * 2))
+            case "PAD":
+                return self._pad(operator)
+            case "RESIZE_BILINEAR":
+                return self._upsample(operator)
+            case "DEPTH_TO_SPACE":
+                return _Value(add("DepthToSpace", self._read(first), blocksize=operator.options.BlockSize()))
+            case "RESHAPE":
+                return _Value(add("Flatten", self._channels_last(first)))
+        raise NotImplementedError(f"TFLite operator {operator.kind}")
+
+    def _read(self, tensor: int, factor: float = 1.0) -> str:
+        """The ONNX value that gives the tensor when multiplied by `factor`."""
+        value = self.values[tensor]
+        if value.factor == factor:
+            return value.name
+        return self._scale(value.name, np.full(self.source.shapes[tensor][-1], value.factor / factor))
+
+    def _scale(self, name: str, per_channel: np.ndarray) -> str:
+        return self.graph.add("Conv", name, per_channel.reshape(-1, 1, 1, 1), group=per_channel.size)
+
+    def _channels_last(self, tensor: int) -> str:
+        name = self._read(tensor)
+        return self.graph.add("Transpose", name, perm=[0, 2, 3, 1]) if len(self.source.shapes[tensor]) == 4 else name
+
+    def _activated(self, value: _Value, operator: Operator) -> _Value:
+        activation = operator.options.FusedActivationFunction()
+        if activation == tflite.ActivationFunctionType.NONE:
+            return value
+        if activation == tflite.ActivationFunctionType.RELU and value.factor > 0:
+            return replace(value, name=self.graph.add("Relu", value.name))
+        raise NotImplementedError(f"fused TFLite activation {activation}")
+
+    def _convolution(self, operator: Operator) -> _Value:
+        tensor, weights, bias = operator.inputs
+        value, kernel, stride = self.values[tensor], self.source.constants[weights], operator.options.StrideH()
+        depthwise = operator.kind == "DEPTHWISE_CONV_2D"
+        kernel = kernel.transpose(3, 0, 1, 2) if depthwise else kernel.transpose(0, 3, 1, 2)
+        sizes = zip(self.source.shapes[tensor][1:3], self.source.shapes[operator.output][1:3], strict=True)
+        missing = [max(0, (after - 1) * stride + kernel.shape[2] - before) for before, after in sizes]
+        pads = [count // 2 for count in missing] + [count - count // 2 for count in missing]
+        sign = 1.0 if operator.output in self.source.outputs else self.sign
+        name = self.graph.add(
+            "Conv",
+            value.name,
+            kernel * value.factor * sign,
+            self.source.constants[bias] * sign,
+            group=self.source.shapes[tensor][-1] if depthwise else 1,
+            strides=[stride] * 2,
+            pads=[count + value.border for count in pads],
+        )
+        return self._activated(_Value(name, sign), operator)
+
+    def _transposed_convolution(self, operator: Operator) -> _Value:
+        """Its stride equals its size, so it is a pointwise convolution whose channels become pixels."""
+        tensor, weights, bias = operator.inputs
+        kernel = self.source.constants[weights]
+        size, channels = kernel.shape[1], kernel.shape[3]
+        pointwise = kernel.transpose(1, 2, 0, 3).reshape(-1, channels, 1, 1)
+        blocks = self.graph.add("Conv", self._read(tensor), pointwise, np.tile(self.source.constants[bias], size**2))
+        return _Value(self.graph.add("DepthToSpace", blocks, blocksize=size))
+
+    def _pad(self, operator: Operator) -> _Value:
+        tensor, amounts = operator.inputs
+        _, (border, _), _, (_, extra) = self.source.constants[amounts].tolist()
+        if border:
+            return replace(self.values[tensor], border=border)
+        channels = self.source.shapes[tensor][-1]
+        if extra != channels:
+            raise NotImplementedError("channel padding other than doubling")
+        name = self._read(tensor, self.sign)
+        return _Value(self.graph.add("Concat", name, self._scale(name, np.zeros(channels)), axis=1), self.sign)
+
+    def _upsample(self, operator: Operator) -> _Value:
+        tensor = operator.inputs[0]
+        ratio = self.source.shapes[operator.output][1] / self.source.shapes[tensor][1]
+        centres = "half_pixel" if operator.options.HalfPixelCenters() else "asymmetric"
+        scales = np.array([1, 1, ratio, ratio])
+        return _Value(
+            self.graph.add(
+                "Resize", self._read(tensor), "", scales, mode="linear", coordinate_transformation_mode=centres
+            )
+        )
