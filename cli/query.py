@@ -13,7 +13,8 @@ if TYPE_CHECKING:
     from fx.featurestore import Store
 
 
-@click.command()
+# SQL may open with a `--` comment, which is no option.
+@click.command(context_settings={"ignore_unknown_options": True})
 @click.argument("sql")
 @output_options
 @pass_store

@@ -172,10 +172,11 @@ def _finish(layout: Layout, catalog: Catalog) -> None:
 
     added = {layout.root / name: layout.root / staged for name, staged in catalog.added.items()}
     for path, staged in added.items():
-        if not path.exists():
+        # If someone deleted it after a crash, its items count as missing and are computed again.
+        if staged.exists():
             path.parent.mkdir(parents=True, exist_ok=True)
             staged.rename(path)
-    for folder in {folder for path in added for folder in path.parents[:3]}:
+    for folder in {folder for path in added if path.exists() for folder in path.parents[:3]}:
         sync_folder(folder)
 
     for folder in thinned:

@@ -9,6 +9,7 @@ import pyarrow as pa
 # A row group is what a query reads or skips, and what a writer holds in memory.
 ROW_GROUP_BYTES = 8 << 20
 ROW_GROUP_ROWS = 1 << 16
+_TINY_BYTES = 4096
 
 
 class ParquetEncoder:
@@ -34,7 +35,9 @@ class ParquetEncoder:
         if not batch.num_rows:
             return
         self._batches.append(batch)
-        self._bytes += batch.get_total_buffer_size() if batch.num_rows == 1 else batch.nbytes
+        # `nbytes` is slow, and matters only where the batch may be a slice of something large.
+        at_most = batch.get_total_buffer_size()
+        self._bytes += at_most if at_most < _TINY_BYTES else batch.nbytes
         self._rows += batch.num_rows
         if self._bytes >= ROW_GROUP_BYTES or self._rows >= ROW_GROUP_ROWS:
             self._flush()

@@ -94,6 +94,10 @@ def _explained(snapshot: Snapshot) -> Iterator[None]:
         if getattr(error, "errno", None):
             raise
         raise FxError(_brief(str(error), snapshot)) from error
+    except RuntimeError as error:
+        if str(error) == "Query interrupted":  # DuckDB's name for Ctrl-C.
+            raise KeyboardInterrupt from error
+        raise
     except UnicodeError as error:
         raise FxError("The query is not valid UTF-8 text.") from error
 

@@ -19,10 +19,10 @@ _TOKEN = re.compile(rb'"?\w+|.', re.DOTALL)
 
 
 def check_only_reads(connection: duckdb.DuckDBPyConnection, sql: str) -> None:
+    tokens = _tokens(sql)
     statements = connection.extract_statements(sql)
     if len(statements) != 1:
         raise FxError(f"Give one SQL statement; this is {len(statements)}.")
-    tokens = _tokens(sql)
     opener = next(dropwhile(lambda token: token in ("explain", "analyze", ";"), tokens), "")
     if statements[0].type.name not in _READING_TYPES or opener not in _READING_OPENERS:
         raise FxError("A query can only read: use SELECT, DESCRIBE or the like. To save a result, add -o FILE.")
@@ -45,5 +45,5 @@ def may_need(sql: str) -> Callable[[str], bool]:
 def _tokens(sql: str) -> list[str]:
     """How each token starts, in lower case. Comments and what is inside strings are left out."""
     text = sql.encode()  # DuckDB counts bytes.
-    starts = (_TOKEN.match(text, offset) for offset, _ in duckdb.tokenize(sql))
+    starts = (_TOKEN.match(text, offset) for offset, kind in duckdb.tokenize(sql) if kind != duckdb.token_type.comment)
     return [start[0].decode(errors="replace").lower() for start in starts if start]

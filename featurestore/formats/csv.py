@@ -40,7 +40,8 @@ def _flat_columns(column: pa.Array) -> Iterator[pa.Array]:
     import pyarrow.compute as pc
 
     if pa.types.is_fixed_size_list(column.type):
-        for index in range(column.type.list_size):
+        # Arrow's own integers, because converting Python's would import pandas.
+        for index in pa.arange(0, column.type.list_size):
             yield from _flat_columns(pc.list_element(column, index))
     elif _is_written_as_it_is(column.type):
         yield column

@@ -1,7 +1,6 @@
 """Arrow values as the plain Python values that JSON can hold."""
 
 import json
-from collections.abc import Callable
 from datetime import date, time
 from decimal import Decimal
 from typing import Any
@@ -11,12 +10,17 @@ import pyarrow as pa
 
 
 def plain_values(column: pa.Array) -> list[Any]:
+    """A float32 goes by way of its shortest text, to come out as 0.1 and not as 0.10000000149011612."""
+    kind = column.type
+    if pa.types.is_float32(kind):
+        return [None if value is None else float(str(np.float32(value))) for value in column.to_pylist()]
+    if (pa.types.is_list(kind) or pa.types.is_fixed_size_list(kind)) and pa.types.is_float32(kind.value_type):
+        # With this many values, Arrow's casts repay the time that they take to import.
+        return column.cast(pa.list_(pa.string())).cast(pa.list_(pa.float64())).to_pylist()
     try:
-        values = column.to_pylist()
+        return [_plain(value) for value in column.to_pylist()]
     except (OverflowError, ValueError):  # A date that Python cannot hold, such as infinity.
         return column.cast(pa.string()).to_pylist()
-    convert = _converter(column.type)
-    return [None if value is None else convert(value) for value in values]
 
 
 def to_json(value: Any) -> str:
@@ -25,16 +29,6 @@ def to_json(value: Any) -> str:
         return json.dumps(value, ensure_ascii=False, allow_nan=False)
     except ValueError:
         return json.dumps(json.loads(json.dumps(value), parse_constant=lambda _: None), ensure_ascii=False)
-
-
-def _converter(kind: pa.DataType) -> Callable[[Any], Any]:
-    if pa.types.is_float32(kind):
-        # 0.1, not the 0.10000000149011612 that widening makes of it.
-        return lambda value: float(str(np.float32(value)))
-    if pa.types.is_list(kind) or pa.types.is_fixed_size_list(kind):
-        convert = _converter(kind.value_type)
-        return lambda values: [None if value is None else convert(value) for value in values]
-    return _plain
 
 
 def _plain(value: Any) -> Any:
