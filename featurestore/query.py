@@ -2,7 +2,8 @@
 
 import glob
 import tempfile
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -17,8 +18,10 @@ from fx.featurestore.statements import check_only_reads
 from fx.schemas.exceptions import FxError
 
 Parameters = Sequence[Any] | Mapping[str, Any] | None
+_Call = Callable[[Callable[[], Any]], Any]
 
 _BATCH_ROWS = 8192
+_POLL_SECONDS = 0.1
 _OFFLINE = {
     "autoinstall_known_extensions": False,
     "autoload_known_extensions": False,
@@ -35,6 +38,7 @@ def run_query(snapshot: Snapshot, sql: str, parameters: Parameters = None) -> It
     with (
         tempfile.TemporaryDirectory(prefix="fx-query-") as spill,
         duckdb.connect(config={**_OFFLINE, "temp_directory": spill}) as connection,
+        _interruptible(connection) as call,
     ):
         with _explained(snapshot):
             # DuckDB draws its bar on stdout, where the result goes.
@@ -42,9 +46,9 @@ def run_query(snapshot: Snapshot, sql: str, parameters: Parameters = None) -> It
             check_only_reads(connection, sql)
             for table in snapshot.files:
                 connection.execute(f"create view {quoted(table)} as {_view(snapshot, table, Path(spill))}")
-            reader = connection.sql(sql, params=parameters).to_arrow_reader(_BATCH_ROWS)
+            reader = call(lambda: connection.sql(sql, params=parameters).to_arrow_reader(_BATCH_ROWS))
         with reader:
-            yield pa.RecordBatchReader.from_batches(reader.schema, _batches(reader, snapshot))
+            yield pa.RecordBatchReader.from_batches(reader.schema, _batches(reader, call, snapshot))
 
 
 def quoted(identifier: str) -> str:
@@ -81,9 +85,30 @@ def _empty_file(path: Path, schema: pa.Schema) -> Path:
         return path
 
 
-def _batches(reader: pa.RecordBatchReader, snapshot: Snapshot) -> Iterator[pa.RecordBatch]:
+def _batches(reader: pa.RecordBatchReader, call: _Call, snapshot: Snapshot) -> Iterator[pa.RecordBatch]:
     with _explained(snapshot):
-        yield from reader
+        while (batch := call(lambda: next(reader, None))) is not None:
+            yield batch
+
+
+@contextmanager
+def _interruptible(connection: duckdb.DuckDBPyConnection) -> Iterator[_Call]:
+    """A way to call DuckDB on another thread. On this one, it would often not notice Ctrl-C until it had finished."""
+    with ThreadPoolExecutor(1) as thread:
+
+        def call(work: Callable[[], Any]) -> Any:
+            future = thread.submit(work)
+            try:
+                # Short waits, because the signal may reach one of DuckDB's threads and so not end a long one.
+                while wait([future], _POLL_SECONDS).not_done:
+                    pass
+                return future.result()
+            finally:
+                while not future.done():
+                    connection.interrupt()
+                    wait([future], _POLL_SECONDS)
+
+        yield call
 
 
 @contextmanager
@@ -94,10 +119,6 @@ def _explained(snapshot: Snapshot) -> Iterator[None]:
         if getattr(error, "errno", None):
             raise
         raise FxError(_brief(str(error), snapshot)) from error
-    except RuntimeError as error:
-        if str(error) == "Query interrupted":  # DuckDB's name for Ctrl-C.
-            raise KeyboardInterrupt from error
-        raise
     except UnicodeError as error:
         raise FxError("The query is not valid UTF-8 text.") from error
 
