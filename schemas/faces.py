@@ -4,7 +4,7 @@ import pyarrow as pa
 
 from fx.schemas.table import PER_FACE, PER_FRAME, Table, column
 
-_POINTS = pa.list_(pa.float32(), 68)
+_POINTS = pa.list_(pa.float32())
 
 FRAMES = Table(
     "frames",
@@ -34,7 +34,9 @@ LANDMARKS = Table(
     "face",
     (
         *PER_FACE,
-        column("xs", _POINTS, "68 points in iBUG order, from the picture's left edge.", unit="px"),
+        column(
+            "xs", _POINTS, "68 points in iBUG order, from the picture's left edge; NULL in full profile.", unit="px"
+        ),
         column("ys", _POINTS, "The same points, from the picture's top edge.", unit="px"),
     ),
 )

@@ -35,3 +35,11 @@ class Table:
     def arrow(self) -> pa.Schema:
         """The schema of the table's files."""
         return pa.schema(self.columns, metadata={"row": self.row})
+
+    @cached_property
+    def types(self) -> dict[str, pa.DataType]:
+        return {field.name: field.type for field in self.columns}
+
+    def __hash__(self) -> int:
+        # Hashing every field would cost more than a small item's rows do.
+        return hash(self.name)

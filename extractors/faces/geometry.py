@@ -25,7 +25,7 @@ class Geometry:
         """(n, 2, 68) from (n, 3, 468)."""
         points = meshes @ self.blend
         shapes, to_picture = level_shapes(points)
-        offsets = shapes.reshape(len(points), 1, -1) @ self.correction
+        offsets = shapes.reshape(-1, len(self.correction)) @ self.correction
         return points[:, :2] + to_picture @ offsets.reshape(-1, 2, 68)
 
     def pose(self, meshes: np.ndarray) -> np.ndarray:

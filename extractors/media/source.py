@@ -16,6 +16,8 @@ class Source(ABC):
 
     kind: str
     duration: float | None = None
+    progress = 0.0
+    """Roughly what share of the file has been read."""
     damage: str | None = None
     """Why the frames are not the whole recording, if they are not."""
 

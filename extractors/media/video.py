@@ -72,6 +72,7 @@ class VideoFile(Source):
                 index = packet.stream_index
                 ends[index] = max(ends.get(index, 0), (packet.pts or packet.dts or 0) + (packet.duration or 0))
                 if index == stream.index:
+                    self.progress = (packet.pos or 0) / container.size
                     if packet.is_corrupt:
                         self._note_damage("a packet is incomplete")
                     yield packet

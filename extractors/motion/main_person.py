@@ -1,0 +1,55 @@
+"""Keep the rows about the main person's silhouette.
+
+Who that is becomes known only when the item ends, so an extractor drafts a row for every silhouette, and one for
+nobody, in each frame.
+"""
+
+import numpy as np
+import pyarrow as pa
+
+from fx.extractors.columns import to_arrow, to_numpy
+from fx.extractors.extractor import Columns
+from fx.extractors.faces.people import People
+from fx.extractors.motion.silhouettes import Silhouette
+from fx.extractors.window import Frame, frame_keys
+
+_NONE = -1
+
+
+class MainSilhouette:
+    def __init__(self) -> None:
+        # A face that shows late also claims the silhouette's earlier frames.
+        self._first_owners: dict[int, int] = {}
+
+    def draft(self, frames: list[Frame]) -> tuple[list[tuple[Frame, Silhouette | None]], Columns]:
+        """The rows to measure, and their key columns."""
+        rows: list[tuple[Frame, Silhouette | None]] = []
+        keys = []
+        for frame in frames:
+            assert frame.scene is not None
+            rows.append((frame, None))
+            keys.append((_NONE, _NONE, frame.scene.n_people, False))
+            for rank, one in enumerate(frame.scene.silhouettes):
+                if one.owner is not None:
+                    self._first_owners.setdefault(one.trail, one.owner)
+                rows.append((frame, one))
+                is_alone = rank == 0 and frame.scene.n_people == 1
+                keys.append((one.trail, _NONE if one.owner is None else one.owner, frame.scene.n_people, is_alone))
+        columns = dict(
+            zip(("trail", "owner", "n_people", "is_alone"), np.array(keys, np.int32).reshape(-1, 4).T, strict=True)
+        )
+        return rows, {**frame_keys([frame for frame, _ in rows]), **columns}
+
+    def select(self, rows: pa.RecordBatch, people: People) -> pa.RecordBatch:
+        """One row a frame: the main person's; in an item without faces, that of the only person; or else nobody's."""
+        frames, trails, owners = (to_numpy(rows[name]) for name in ("frame", "trail", "owner"))
+        if people.main is None:
+            is_main = to_numpy(rows["is_alone"]) > 0
+        else:
+            owners = np.where(
+                owners == _NONE, [self._first_owners.get(trail, _NONE) for trail in trails.tolist()], owners
+            )
+            is_main = (owners != _NONE) & (people.track_of[owners] == people.main)
+        order = np.lexsort((~is_main, frames))
+        _, firsts = np.unique(frames[order], return_index=True)
+        return rows.take(to_arrow(order[firsts], pa.int32()))

@@ -1,0 +1,42 @@
+"""The extractors that fx knows: its own, and those that other packages offer through an entry point."""
+
+from importlib.metadata import entry_points
+
+from fx.extractors.extractor import Extractor
+from fx.extractors.faces.extractors import Faces, Landmarks
+from fx.extractors.motion.extractor import Motion
+from fx.schemas.exceptions import FxError
+from fx.schemas.records import ERRORS, ITEMS, RUNS
+
+ENTRY_POINT_GROUP = "fx.extractors"
+
+BUILT_IN: tuple[type[Extractor], ...] = (
+    Faces,
+    Landmarks,
+    Motion,
+)
+
+
+def extractors() -> dict[str, type[Extractor]]:
+    """By feature name."""
+    known: dict[str, type[Extractor]] = {}
+    tables = {ITEMS.name, ERRORS.name, RUNS.name}
+    for kind in (*BUILT_IN, *_plugged_in()):
+        its_tables = {table.name for table in kind.tables}
+        if kind.name in known or tables & its_tables:
+            raise FxError(f"The extractor {kind.name} of {kind.__module__} reuses another's name or table. Remove it.")
+        known[kind.name] = kind
+        tables |= its_tables
+    return known
+
+
+def _plugged_in() -> list[type[Extractor]]:
+    kinds = []
+    for point in entry_points(group=ENTRY_POINT_GROUP):
+        try:
+            kinds.append(point.load())
+        except Exception as error:
+            raise FxError(
+                f"The extractor {point.value} cannot be loaded ({error!r}). Repair or uninstall it."
+            ) from error
+    return kinds

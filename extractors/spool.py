@@ -1,0 +1,39 @@
+"""Rows that wait on disk once there are many, so that memory does not grow with a video's length."""
+
+import os
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+import pyarrow as pa
+
+_MEMORY_BYTES = 1 << 20
+# What Arrow and Python keep for each column of a batch, besides its values.
+_COLUMN_OVERHEAD_BYTES = 512
+
+
+class Spool:
+    """Batches of one schema, to be read once. It can be pickled, to hand them to another process on this machine."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._held: list[pa.RecordBatch] = []
+        self._held_bytes = 0
+        self._files: list[str] = []
+
+    def append(self, batch: pa.RecordBatch) -> None:
+        self._held.append(batch)
+        self._held_bytes += batch.get_total_buffer_size() + _COLUMN_OVERHEAD_BYTES * batch.num_columns
+        if self._held_bytes > _MEMORY_BYTES:
+            descriptor, name = tempfile.mkstemp(".arrow", dir=self._folder)
+            self._files.append(name)
+            with os.fdopen(descriptor, "wb") as file, pa.ipc.new_stream(file, batch.schema) as writer:
+                writer.write_batch(pa.concat_batches(self._held))
+            self._held, self._held_bytes = [], 0
+
+    def __iter__(self) -> Iterator[pa.RecordBatch]:
+        for path in map(Path, self._files):
+            yield from pa.ipc.open_stream(path.read_bytes())
+            path.unlink()
+        if self._held:
+            yield self._held[0] if len(self._held) == 1 else pa.concat_batches(self._held)
