@@ -14,6 +14,7 @@ import numpy as np
 
 Size = tuple[int, int]
 """Width and height."""
+Resize = Callable[[np.ndarray], list[np.ndarray]]
 
 
 @dataclass(frozen=True)
@@ -56,6 +57,10 @@ class Picture(ABC):
         pixels = self._sample(region.transform(fine), fine, black_outside)
         return cv2.resize(pixels, size, interpolation=cv2.INTER_AREA) if factor > 1 else pixels
 
+    def resized(self, resize: Resize) -> list[np.ndarray]:
+        """What `resize` makes of the whole picture, given as 8-bit RGB, for features that depend on every pixel."""
+        return resize(self.sample(self.whole, (self.width, self.height)))
+
     @abstractmethod
     def thumbnail(self, size: Size) -> np.ndarray:
         """Brightness on a coarse grid, to compare frames of one video with each other."""
@@ -78,6 +83,11 @@ class RgbPicture(Picture):
         self._halvings = [pixels]
         self._to_stored = np.eye(3) if to_stored is None else to_stored
         self._to_srgb = to_srgb
+
+    def resized(self, resize: Resize) -> list[np.ndarray]:
+        if not np.allclose(self._to_stored, np.eye(3)):
+            return super().resized(resize)
+        return [self._to_srgb(pixels) if self._to_srgb else pixels for pixels in resize(self._halvings[0])]
 
     def thumbnail(self, size: Size) -> np.ndarray:
         return cv2.cvtColor(cv2.resize(self._halvings[0], size), cv2.COLOR_RGB2GRAY)
