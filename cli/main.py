@@ -9,6 +9,7 @@ import click
 
 from fx.cli.corpus import corpus
 from fx.cli.export import export
+from fx.cli.extract import extract
 from fx.cli.models import models
 from fx.cli.options import store_option
 from fx.cli.query import query
@@ -64,6 +65,7 @@ def main() -> None:
 
 main.add_command(corpus)
 main.add_command(export)
+main.add_command(extract)
 main.add_command(models)
 main.add_command(query)
 main.add_command(schema)

@@ -39,6 +39,9 @@ class Store:
     def __repr__(self) -> str:
         return f"Store({str(self.path)!r})"
 
+    def exists(self) -> bool:
+        return self._layout.catalog.is_file()
+
     def add_corpus(self, name: str, folder: str | Path) -> Corpus:
         """Bind a name to a folder of media. Doing so again is harmless; binding it to another folder is refused."""
         check_corpus_name(name)
@@ -171,4 +174,4 @@ class Store:
         return journal.read(self._layout, lambda state: state.catalog)
 
     def _catalog_or_blank(self) -> Catalog:
-        return self._catalog() if self._layout.catalog.is_file() else Catalog()
+        return self._catalog() if self.exists() else Catalog()

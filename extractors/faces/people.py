@@ -15,7 +15,8 @@ MainRule = Literal["prominent", "longest", "largest", "first", "left", "right", 
 
 # The likeness that joins a tracklet to a track: in the place where it was just seen, there but across a cut, anywhere.
 _SAME_PLACE, _ACROSS_CUT, _ANYWHERE = 0.6, 0.8, 0.85
-_JUST_SEEN_S = 3.0
+_PLACE_FADES_S = 8.0
+"""After this long, someone else may have taken the place."""
 _PLACE_BONUS = 0.15
 _RECENT_TRACKS = 200
 """Only this many tracks can be resumed, so that a crowd scene does not take quadratic time."""
@@ -117,8 +118,9 @@ def _affinity(track: _Track, tracklet: Tracklet) -> float:
         return 0.0
     alike = max(likeness(track.looks, tracklet.looks), likeness(before.looks, tracklet.looks))
     gap, shift = began - ended, math.hypot(here.x - there.x, here.y - there.y) / there.width
-    if gap <= _JUST_SEEN_S and shift < 1 + gap and 0.6 < here.width / there.width < 1.7:
+    if gap <= _PLACE_FADES_S and shift < min(1 + gap, 3) and 0.6 < here.width / there.width < 1.7:
         needed = _SAME_PLACE if before.shot == tracklet.shot else _ACROSS_CUT
+        needed += (_ANYWHERE - needed) * gap / _PLACE_FADES_S
         return alike + _PLACE_BONUS / (1 + shift) if alike >= needed else 0.0
     return alike if alike >= _ANYWHERE else 0.0
 

@@ -1,5 +1,6 @@
 """Video files, decoded in one pass."""
 
+import errno
 from collections.abc import Iterator
 from fractions import Fraction
 from pathlib import Path
@@ -18,6 +19,8 @@ _OPEN_OPTIONS = {
     "format_whitelist": "mov,matroska,avi,mpegts,mpeg,mpegvideo,asf,flv,ogg,mxf,dv,h264,hevc,m4v,gif",
     "protocol_whitelist": "file",
 }
+# These say nothing about the file, so its rows are not kept as all that it has.
+_DISK_FAULTS = (errno.ESTALE, errno.ETIMEDOUT, errno.ENOTCONN, errno.ENODEV)
 _ASSUMED_RATE = 25
 _LONGEST_B_RUN = 16
 _DURATION_SLACK_S = 0.25
@@ -77,6 +80,8 @@ class VideoFile(Source):
                         self._note_damage("a packet is incomplete")
                     yield packet
         except av.FFmpegError as error:
+            if error.errno in _DISK_FAULTS:
+                raise MediaError(f"the file could not be read to its end: {error.strerror}") from None
             self._note_damage(error.strerror)
         yield None
         if _is_cut_short(container, stream, ends):

@@ -1,7 +1,7 @@
 """Run networks in batches. The CPU and the GPU differ only in how large a batch is."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from fx.extractors.models.model import Model
-from fx.extractors.models.sessions import NetworkError, open_session
+from fx.extractors.models.sessions import NetworkError, check_cuda, open_session
 
 Request = tuple[Model, np.ndarray]
 
@@ -33,10 +33,15 @@ class Engine:
         self._steady_shapes = steady_shapes
 
     @classmethod
-    def on(cls, gpu: int | None) -> "Engine":
-        """An engine for the CUDA device with this number, or for one CPU core."""
+    def on(cls, gpu: int | None, models: Iterable[Model] = ()) -> "Engine":
+        """An engine for the CUDA device with this number, or for one CPU core. Raises unless `models` load there."""
         batch_bytes = _CPU_BATCH_BYTES if gpu is None else _GPU_BATCH_BYTES
-        return cls(partial(open_session, gpu=gpu), batch_bytes, steady_shapes=gpu is not None)
+        engine = cls(partial(open_session, gpu=gpu), batch_bytes, steady_shapes=gpu is not None)
+        if gpu is not None:
+            check_cuda(gpu)
+        for model in models:
+            engine._session(model, None)
+        return engine
 
     def __call__(self, model: Model, pictures: np.ndarray) -> list[np.ndarray]:
         return self.answer([(model, pictures)])[0]

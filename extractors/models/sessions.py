@@ -4,6 +4,7 @@ import contextlib
 import importlib.metadata
 import io
 import os
+import re
 import tempfile
 from collections.abc import Iterator
 from functools import cache
@@ -50,16 +51,31 @@ def open_session(path: Path, gpu: int | None) -> Any:
         raise NetworkError(f"The model {path} cannot be loaded ({error}).\nRun `fx models pull --force`.") from None
 
 
+def check_cuda(gpu: int) -> None:
+    """Run one convolution, since cuDNN is loaded only when the first one runs."""
+    import numpy as np
+
+    from fx.extractors.models.onnx_builder import GraphBuilder
+
+    graph = GraphBuilder()
+    summed = graph.add("Conv", graph.add("Cast", graph.input, to=1), np.ones((1, 3, 3, 3)))
+    session = _cuda_session(graph.serialise([graph.add("Flatten", summed)]), runtime().SessionOptions(), gpu)
+    try:
+        session.run(None, {graph.input: np.ones((1, 3, 3, 3), np.uint8)})
+    except Exception as error:
+        raise NetworkError(_explain(str(error))) from None
+
+
 def installed_builds() -> list[str]:
     return [name for name in ("onnxruntime", "onnxruntime-gpu") if any(importlib.metadata.distributions(name=name))]
 
 
-def _cuda_session(path: Path, options: Any, gpu: int) -> Any:
+def _cuda_session(model: Path | bytes, options: Any, gpu: int) -> Any:
     _load_cuda()
     providers = [(_CUDA, {"device_id": gpu, **_CUDA_OPTIONS})]
     with _native_log() as log:
         try:
-            session = runtime().InferenceSession(path, options, providers, enable_fallback=False)
+            session = runtime().InferenceSession(model, options, providers, enable_fallback=False)
         except Exception as error:
             raise NetworkError(_explain(str(error))) from None
     # When a CUDA library is missing, onnxruntime logs it and carries on with the CPU.
@@ -85,13 +101,12 @@ def _load_cuda() -> None:
 
 
 def _explain(report: str) -> str:
-    first_line = (report.strip().splitlines() or ["onnxruntime gave no reason"])[0]
-    if "Failed to load library" in report or "Error loading" in report:
-        reason = first_line.rpartition("with error: ")[2].removesuffix("\x1b[m")
-        fix = 'Install the CUDA libraries with `pip install "onnxruntime-gpu[cuda,cudnn]"`'
+    """The line of onnxruntime's report that names the cause, and what to do about it."""
+    if missing := re.search(r"lib\w+\.so[.\d]*: cannot open[^:]*|\"[^\"]+\.dll\" which is missing", report):
+        reason, fix = missing[0], 'Install CUDA\'s libraries with `pip install "onnxruntime-gpu[cuda,cudnn]"`'
     else:
-        reason = next((line for line in report.splitlines() if "CUDA failure" in line), first_line)
-        reason = reason[max(0, reason.find("CUDA failure")) :].partition(" ; ")[0]
+        failure = re.search(r"CU\w+ failure [^;\n]*", report)
+        reason = failure[0] if failure else (report.strip().splitlines() or ["onnxruntime gave no reason"])[-1]
         fix = "Check that `nvidia-smi` shows a free GPU and a current driver"
     return f"CUDA cannot be used: {reason.strip()}.\n{fix}, or leave out --gpu."
 

@@ -20,6 +20,7 @@ class MainSilhouette:
     def __init__(self) -> None:
         # A face that shows late also claims the silhouette's earlier frames.
         self._first_owners: dict[int, int] = {}
+        self._established: set[int] = set()
 
     def draft(self, frames: list[Frame]) -> tuple[list[tuple[Frame, Silhouette | None]], Columns]:
         """The rows to measure, and their key columns."""
@@ -32,6 +33,8 @@ class MainSilhouette:
             for rank, one in enumerate(frame.scene.silhouettes):
                 if one.owner is not None:
                     self._first_owners.setdefault(one.trail, one.owner)
+                if one.is_established(frame.t):
+                    self._established.add(one.trail)
                 rows.append((frame, one))
                 is_alone = rank == 0 and frame.scene.n_people == 1
                 keys.append((one.trail, _NONE if one.owner is None else one.owner, frame.scene.n_people, is_alone))
@@ -44,7 +47,11 @@ class MainSilhouette:
         """One row a frame: the main person's; in an item without faces, that of the only person; or else nobody's."""
         frames, trails, owners = (to_numpy(rows[name]) for name in ("frame", "trail", "owner"))
         if people.main is None:
-            is_main = to_numpy(rows["is_alone"]) > 0
+            is_alone = to_numpy(rows["is_alone"]) > 0
+            is_main = is_alone & [trail in self._established for trail in trails.tolist()]
+            # What never showed a face and did not last was no person.
+            counts = np.where(np.isin(frames, frames[is_alone & ~is_main]), 0, to_numpy(rows["n_people"]))
+            rows = rows.set_column(rows.schema.get_field_index("n_people"), "n_people", to_arrow(counts, pa.int32()))
         else:
             owners = np.where(
                 owners == _NONE, [self._first_owners.get(trail, _NONE) for trail in trails.tolist()], owners

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 _COMPARABLE = 0.25
 """A faceless body counts as a person, not as a flaw of the mask, from this share of the largest one's area."""
 _ESTABLISHED_S = 0.5
+"""The segmenter's false alarms come and go more quickly."""
 _SECOND_FACE_LINGERS_S = 2.0
 
 
@@ -34,6 +35,9 @@ class Silhouette:
     """An area above which the body, until `crowded_until`, is taken to include someone else."""
     crowded_until: float = 0.0
     is_shared: bool = False
+
+    def is_established(self, t: float) -> bool:
+        return t - self.since >= _ESTABLISHED_S
 
 
 @dataclass(frozen=True)
@@ -80,7 +84,7 @@ class Silhouettes:
             elif not before.is_shared:
                 now = replace(now, owner=before.owner)
             for other in earlier[1:]:
-                is_person = other.body.area >= _COMPARABLE * before.body.area and t - other.since >= _ESTABLISHED_S
+                is_person = other.body.area >= _COMPARABLE * before.body.area and other.is_established(t)
                 if is_person or other.owner not in (None, before.owner):
                     now = replace(now, crowded_above=before.body.area + other.body.area / 2, crowded_until=math.inf)
         if len(body.faces) > 1:

@@ -1,0 +1,63 @@
+"""`fx extract`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from fx.cli.options import pass_store
+from fx.cli.progress import progress_display, summary
+
+if TYPE_CHECKING:
+    from fx.featurestore import Store
+
+SOME_ITEMS_FAILED = 3
+
+
+class _WithFeatures(click.Command):
+    """Adds the extractors' declarations to the help, and imports them only then."""
+
+    def format_epilog(self, context: click.Context, formatter: click.HelpFormatter) -> None:
+        from fx.extractors.registry import extractors
+        from fx.extractors.settings import describe_settings
+
+        kinds = extractors().values()
+        with formatter.section("Features (* by default)"):
+            formatter.write_dl([(kind.name + " *" * kind.is_default, kind.summary) for kind in kinds])
+        with formatter.section("Settings, with their defaults"):
+            formatter.write_dl([row for kind in kinds for row in describe_settings(kind.name, kind.Settings)])
+
+
+def _parse_settings(context: click.Context, parameter: click.Parameter, texts: tuple[str, ...]) -> dict[str, str]:
+    for text in texts:
+        if "=" not in text:
+            raise click.BadParameter(f"{text!r} has no value. Write NAME.KEY=VALUE, as in faces.main=left.")
+    return dict(text.split("=", 1) for text in texts)
+
+
+@click.command(cls=_WithFeatures)
+@click.argument("path", required=False, type=click.Path(path_type=Path))
+@click.option("--corpus", metavar="NAME", help="The corpus.  [default: named after PATH]")
+@click.option("--features", metavar="A,B", multiple=True, help="What to compute.  [default: what the corpus has]")
+@click.option("--fps", metavar="N", help="Write rows for N frames a second of video, or for `all`.  [default: all]")
+@click.option("--set", "settings", metavar="NAME.KEY=VALUE", multiple=True, callback=_parse_settings, help="A setting.")
+@click.option("--gpu", is_flag=True, help="Run the networks with CUDA, or stop and say why not.")
+@click.option("--workers", metavar="N", type=int, help="Worker processes.  [default: one a core]")
+@click.option("--replace", is_flag=True, help="Redo the tables that were made with other settings or versions.")
+@click.option("--prune", is_flag=True, help="Delete the rows of files that are no longer in the folder.")
+@pass_store
+def extract(store: "Store", path: Path | None, features: tuple[str, ...], **options: Any) -> None:
+    """Extract features from a folder of videos and images.
+
+    PATH becomes a corpus, which remembers its features, rate and settings. A later run computes only what is new or
+    has changed. If some files fail, the table `errors` has the causes and the exit code is 3.
+    """
+    from fx import pipeline
+
+    with progress_display() as show:
+        report = pipeline.extract(
+            path, store=store, features=",".join(features) if features else None, progress=show, **options
+        )
+    click.echo(summary(report))
+    if report.failed:
+        raise click.exceptions.Exit(SOME_ITEMS_FAILED)

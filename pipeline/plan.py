@@ -1,0 +1,132 @@
+"""Compare a corpus's files with what the store holds, and list the work."""
+
+from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from fx.extractors.media.open import open_media
+from fx.extractors.media.source import MediaError
+from fx.featurestore import RecipeConflict, Store
+from fx.pipeline.files import content_hash
+from fx.pipeline.recipes import Setup, describe_change
+from fx.pipeline.target import Target
+from fx.schemas.exceptions import FxError
+from fx.schemas.records import ERRORS, ITEMS
+
+_HASHING_THREADS = 4
+
+
+@dataclass(frozen=True, slots=True)
+class Task:
+    item: str
+    size: int
+    features: tuple[str, ...]
+    hash: str | None
+    """None for a file that the store has not seen: the worker that decodes it hashes it."""
+    is_fresh: bool
+    """Whether the store holds nothing about this content."""
+
+
+@dataclass
+class Plan:
+    stamps: dict[str, tuple[str, str]]
+    """Each file's stamp and hash, where known."""
+    tasks: list[Task] = field(default_factory=list)
+    skipped: int = 0
+    damaged: list[str] = field(default_factory=list)
+    """Files that broke off before and have not changed, so would break off again."""
+    vanished: list[str] = field(default_factory=list)
+    cleared: list[str] = field(default_factory=list)
+    """Failures whose files are gone, and which have no rows."""
+    replaces: bool = False
+
+
+def make_plan(store: Store, target: Target, setup: Setup, *, replace: bool, prune: bool) -> Plan:
+    """Raises if the run would mix settings without `replace`, or with it lose rows."""
+    remembered = store.recipes(target.corpus) if target.is_registered else {}
+    held = {table: store.contents(target.corpus, table) for table in remembered}
+    errors = store.contents(target.corpus, ERRORS.name) if target.is_registered else {}
+    items, files = held.get(ITEMS.name, {}), target.listing.files
+    changes = {
+        table.name: describe_change(remembered[table.name], recipe)
+        for table, recipe in setup.recipes().items()
+        if held.get(table.name) and remembered[table.name] != recipe
+    }
+    if changes and not replace:
+        raise RecipeConflict(
+            f"Corpus {target.corpus!r} was extracted with {next(iter(changes.values()))}, and a table never mixes the two.\n"
+            f"Add --replace to redo {', '.join(changes)}, or keep both by naming another corpus with --corpus."
+        )
+
+    plan = Plan(_current_stamps(store, target, items), replaces=bool(changes))
+    hashes = {item: digest for item, (_, digest) in plan.stamps.items()}
+    if target.is_whole:
+        plan.vanished = [item for item in items if target.listing.has_vanished(item)]
+        plan.cleared = [item for item in errors if item not in items and target.listing.has_vanished(item)]
+    at_stake = {item for table in changes for item in held[table]} - set(plan.vanished if prune else ())
+    _check_recomputable(target, sorted(item for item in at_stake if hashes.get(item, "") != items.get(item)))
+
+    tables = {name: [table.name for table in kind.tables] for name, kind in setup.kinds.items()}
+    for item, file in files.items():
+        digest = hashes.get(item)
+        features = tuple(
+            name
+            for name, its_tables in tables.items()
+            if (name in setup.wanted or item in held.get(its_tables[0], ()))
+            and any(table in changes or held.get(table, {}).get(item, "") != digest for table in its_tables)
+        )
+        is_fresh = ITEMS.name in changes or items.get(item, "") != digest
+        if features or is_fresh or errors.get(item, digest) != digest:
+            plan.tasks.append(Task(item, file.size, features, digest, is_fresh))
+        elif item in errors:
+            plan.damaged.append(item)
+        else:
+            plan.skipped += 1
+    return plan
+
+
+def _current_stamps(store: Store, target: Target, stored: Iterable[str]) -> dict[str, tuple[str, str]]:
+    """The saved stamps that still hold, and new ones for the stored items that were touched."""
+    if not target.is_registered:
+        return {}
+    files, saved = target.listing.files, store.file_stamps(target.corpus)
+    stamps = {item: known for item, known in saved.items() if item in files and files[item].stamp == known[0]}
+    touched = [item for item in stored if item in files and item not in stamps]
+    pool = ThreadPoolExecutor(_HASHING_THREADS)
+    try:
+        digests = pool.map(_hash_if_readable, (target.folder / item for item in touched))
+        stamps |= {item: (files[item].stamp, digest) for item, digest in zip(touched, digests, strict=True) if digest}
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)
+    if touched:
+        store.save_file_stamps(target.corpus, saved | stamps)
+    return stamps
+
+
+def _hash_if_readable(path: Path) -> str | None:
+    try:
+        return content_hash(path)
+    except OSError:
+        return None  # A worker will meet the same error, and record it.
+
+
+def _check_recomputable(target: Target, doubtful: list[str]) -> None:
+    """`doubtful` are the items with rows at stake whose files are not known to be as they were."""
+    if lost := [item for item in doubtful if item not in target.listing.files or not _opens(target.folder / item)]:
+        fix = (
+            "Restore the files, or remove them and add --prune."
+            if target.is_whole
+            else "Name the whole corpus instead."
+        )
+        raise FxError(
+            f"--replace would drop rows that it cannot recompute, of {len(lost)} items such as {lost[0]!r}.\n{fix}"
+        )
+
+
+def _opens(path: Path) -> bool:
+    try:
+        next(open_media(path).frames())
+    except (MediaError, OSError):
+        return False
+    return True

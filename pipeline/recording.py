@@ -1,0 +1,108 @@
+"""Put a run's outcomes, and the run's own row, into the store."""
+
+import contextlib
+import dataclasses
+import json
+import platform
+import secrets
+import time
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from importlib import metadata
+from typing import Any
+
+import pyarrow as pa
+
+from fx.extractors.columns import to_batch
+from fx.featurestore import Store, Writer
+from fx.pipeline.messages import Outcome
+from fx.pipeline.plan import Plan, Task
+from fx.pipeline.pool import Placement
+from fx.pipeline.recipes import Setup
+from fx.pipeline.report import Tally
+from fx.schemas.exceptions import FxError
+from fx.schemas.records import ERRORS, ITEMS
+from fx.schemas.table import Table
+
+_COMMIT_EVERY_S = 15
+_LIBRARIES = ("fx", "av", "numpy", "onnxruntime", "onnxruntime-gpu", "opencv-python-headless", "pillow", "pyarrow")
+
+
+class Recorder:
+    def __init__(self, writer: Writer, run: str, setup: Setup, stored_tables: list[str]) -> None:
+        self._writer, self._run = writer, run
+        self._tables = {table.name: table for table in setup.recipes()}
+        # Rows of uninstalled extractors cannot be redone, and would not match a changed file's frames.
+        self._orphans = [name for name in stored_tables if name not in self._tables]
+        self._committed = time.monotonic()
+        self.scratch = writer.scratch
+
+    def put(self, outcome: Outcome, task: Task | None = None) -> None:
+        """A file that gave nothing keeps the rows it had. Its error has no fingerprint, so it is tried again."""
+        tables: dict[Table, Any] = {self._tables[name]: spool for name, spool in (outcome.rows or {}).items()}
+        drop = [ERRORS.name]
+        if outcome.cause:
+            tables[ERRORS] = [_row(ERRORS, {"item": outcome.item, "cause": outcome.cause, "run": self._run})]
+        if outcome.facts and task and task.is_fresh:
+            tables[ITEMS] = [_row(ITEMS, outcome.facts)]
+            drop += self._orphans
+        self._writer.put(outcome.item, outcome.facts["hash"] if outcome.facts else "", tables, drop)
+
+    def commit_if_due(self) -> None:
+        if time.monotonic() - self._committed > _COMMIT_EVERY_S:
+            self._writer.commit()
+            self._committed = time.monotonic()
+
+
+@contextlib.contextmanager
+def recording(
+    store: Store, corpus: str, setup: Setup, plan: Plan, placement: Placement, tally: Tally
+) -> Iterator[Recorder]:
+    """Whatever ends the block, finished items are committed, and the run's row says how far it got."""
+    features = sorted({name for task in plan.tasks for name in task.features})
+    versions = {**_library_versions(), **{name: setup.kinds[name].version for name in features}}
+    settings = {name: dataclasses.asdict(setup.settings[name]) for name in setup.kinds}
+    started = _now()
+    provenance = {
+        "run": f"{started:%Y%m%dT%H%M%S}-{secrets.token_hex(3)}",
+        "device": "cpu" if placement.gpu is None else "cuda",
+        "versions": versions,
+    }
+    row = {
+        **provenance,
+        "started": started,
+        "features": features,
+        "settings": json.dumps({"fps": setup.fps, **settings}),
+        "models": json.dumps({model.name: model.sha256 for model in setup.models(features)}, sort_keys=True),
+        "versions": json.dumps(versions),
+        "workers": placement.workers,
+        "skipped": plan.skipped,
+    }
+    with store.writer(corpus, provenance) as writer:
+        writer.record_run(row)
+
+        def close() -> None:
+            writer.record_run(
+                {**row, "finished": _now(), "done": tally.done, "failed": len(tally.causes), "frames": tally.frames}
+            )
+
+        try:
+            yield Recorder(writer, str(row["run"]), setup, list(store.recipes(corpus)))
+        except BaseException:
+            with contextlib.suppress(FxError, OSError):  # Most likely the same cause again.
+                close()
+            raise
+        close()
+
+
+def _row(table: Table, values: dict[str, Any]) -> pa.RecordBatch:
+    return to_batch(table, {name: [values[name]] for name in table.types})
+
+
+def _now() -> datetime:
+    return datetime.now(UTC).replace(tzinfo=None)
+
+
+def _library_versions() -> dict[str, str]:
+    found = {name: found.version for name in _LIBRARIES for found in metadata.distributions(name=name)}
+    return {"python": platform.python_version(), **found}
