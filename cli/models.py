@@ -4,6 +4,7 @@ from pathlib import Path
 
 import click
 
+from fx.cli.models_train import train
 from fx.cli.options import store_option
 from fx.cli.output import output_options, print_table
 
@@ -38,3 +39,48 @@ def pull(names: tuple[str, ...], force: bool) -> None:
 
     pull_models(names, force=force)
     click.echo(models_folder())
+
+
+@models.command()
+@click.argument("name")
+@click.argument("network", metavar="MODEL.onnx", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.option(
+    "--manifest",
+    metavar="FILE",
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    help="How to feed the network and read it.  [default: MODEL.json]",
+)
+@click.option("--replace", is_flag=True, help="Take the place of the model that you added as NAME before.")
+@store_option
+def add(name: str, network: Path, manifest: Path | None, replace: bool) -> None:
+    """Make a face or frame network the feature NAME, with a table of its own.
+
+    `fx models train` writes a manifest beside its network. For another network, write one such as:
+
+    \b
+      {"input": "face", "size": 224, "channels": "RGB", "range": [0, 1],
+       "mean": [0.485, 0.456, 0.406], "std": [0.229, 0.224, 0.225],
+       "outputs": [{"name": "mood", "classes": ["calm", "tense"],
+                    "activation": "softmax"}]}
+    """
+    from fx.pipeline.networks import add_model
+
+    add_model(name, network, manifest, replace=replace)
+    click.echo(f"Added {name}. Next: fx extract FOLDER --features {name}", err=True)
+
+
+@models.command()
+@click.argument("name")
+@store_option
+def remove(name: str) -> None:
+    """Delete fx's copy of a network that you added.
+
+    Your own files, and the rows that the network made, stay.
+    """
+    from fx.extractors.models.added import remove_model
+
+    remove_model(name)
+    click.echo(f"Removed {name}.", err=True)
+
+
+models.add_command(train)

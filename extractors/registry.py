@@ -1,10 +1,11 @@
-"""The extractors that fx knows: its own, and those that other packages offer through an entry point."""
+"""The extractors that fx knows: its own, those that other packages offer through an entry point, and added models."""
 
 from importlib.metadata import entry_points
 
 from fx.extractors.extractor import Extractor
 from fx.extractors.faces.extractors import Faces, Landmarks
 from fx.extractors.motion.extractor import Motion
+from fx.extractors.predictions.added import added_extractors
 from fx.schemas.exceptions import FxError
 from fx.schemas.records import ERRORS, ITEMS, RUNS
 
@@ -21,7 +22,7 @@ def extractors() -> dict[str, type[Extractor]]:
     """By feature name."""
     known: dict[str, type[Extractor]] = {}
     tables = {ITEMS.name, ERRORS.name, RUNS.name}
-    for kind in (*BUILT_IN, *_plugged_in()):
+    for kind in (*BUILT_IN, *_plugged_in(), *added_extractors()):
         its_tables = {table.name for table in kind.tables}
         if kind.name in known or tables & its_tables:
             raise FxError(f"The extractor {kind.name} of {kind.__module__} reuses another's name or table. Remove it.")

@@ -4,11 +4,28 @@ from collections.abc import Iterable
 
 import pyarrow as pa
 
+from fx.extractors.models.added import added_models
+from fx.extractors.models.described import DescribedModel
 from fx.extractors.models.mediapipe import NETWORKS
 from fx.extractors.models.model import Model
+from fx.extractors.models.shipped import shipped_models
 from fx.schemas.exceptions import UsageError
 
-MODELS: dict[str, Model] = {model.name: model for model in NETWORKS}
+
+def built_in_models() -> dict[str, Model]:
+    return {**{model.name: model for model in NETWORKS}, **shipped_models()}
+
+
+def known_models() -> dict[str, Model]:
+    return {**built_in_models(), **added_models()}
+
+
+def described_model(name: str) -> DescribedModel:
+    """One of fx's own networks, or one that the user added."""
+    if model := shipped_models().get(name) or added_models().get(name):
+        return model
+    names = ", ".join([*shipped_models(), *added_models()])
+    raise UsageError(f"There is no model named {name!r}. Choose from {names}, or add one with `fx models add`.")
 
 
 def list_models() -> pa.Table:
@@ -16,17 +33,17 @@ def list_models() -> pa.Table:
     fields = ("name", "purpose", "licence", "source", "sha256", "citation")
     rows = [
         {**{field: getattr(model, field) for field in fields}, "present": model.path.exists()}
-        for model in MODELS.values()
+        for model in known_models().values()
     ]
     return pa.Table.from_pylist(rows)
 
 
 def pull_models(names: Iterable[str] = (), *, force: bool = False) -> list[Model]:
     """Fetch the named models, or all, unless they are here already. After that fx needs no network."""
-    names = list(names)
-    if unknown := sorted(set(names) - set(MODELS)):
-        raise UsageError(f"There is no model named {unknown[0]!r}. The models are {', '.join(MODELS)}.")
-    models = [MODELS[name] for name in names or MODELS]
+    names, known = list(names), known_models()
+    if unknown := sorted(set(names) - set(known)):
+        raise UsageError(f"There is no model named {unknown[0]!r}. The models are {', '.join(known)}.")
+    models = [known[name] for name in names or known]
     if force:
         # One download can serve several models.
         stamps = [_modified(model) for model in models]

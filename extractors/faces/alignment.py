@@ -1,0 +1,26 @@
+"""The square in which a network sees a face. Training and extraction both take it from here."""
+
+import math
+
+import numpy as np
+
+from fx.extractors.media.picture import Region
+
+# Measured in the landmarks' root-mean-square distance from their centroid, so that the square matches the mesh's box.
+_SIDE, _CENTRE_ABOVE_CENTROID = 3.0, 0.18
+_RIGHT_EYE, _LEFT_EYE = slice(36, 42), slice(42, 48)
+
+
+def align(landmarks: np.ndarray, box: Region, scale: float = 1.0) -> Region:
+    """A square with level eyes that at scale 1 reaches from the chin to the top of the forehead.
+
+    `landmarks` is (2, 68). Where it is NaN, the face's box stands in.
+    """
+    if np.isnan(landmarks[0, 0]):
+        return Region(box.x, box.y, box.width * scale, box.width * scale, box.angle)
+    x, y = landmarks.mean(axis=1).tolist()
+    radius = math.sqrt(landmarks.var(axis=1).sum())
+    across, down = (landmarks[:, _LEFT_EYE] - landmarks[:, _RIGHT_EYE]).sum(axis=1).tolist()
+    angle = math.atan2(down, across)
+    lift, side = _CENTRE_ABOVE_CENTROID * radius, _SIDE * radius * scale
+    return Region(x + lift * math.sin(angle), y - lift * math.cos(angle), side, side, angle)
