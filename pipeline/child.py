@@ -21,6 +21,8 @@ _BOOT = "import signal; signal.signal(signal.SIGINT, signal.SIG_IGN); import {0}
 _SINGLE_THREADED = dict.fromkeys(
     ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "NUMBA_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"), "1"
 )
+# Otherwise glibc returns each frame's memory to the system, and every page of the next one faults in again.
+_KEEP_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(32 << 20), "MALLOC_TRIM_THRESHOLD_": str(128 << 20)}
 
 
 @dataclass(frozen=True)
@@ -41,7 +43,12 @@ class Child:
             [sys.executable, "-P", "-c", _BOOT.format(module)],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            env={**os.environ, **_SINGLE_THREADED, "PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
+            env={
+                **_KEEP_MEMORY,
+                **os.environ,
+                **_SINGLE_THREADED,
+                "PYTHONPATH": os.pathsep.join(filter(None, sys.path)),
+            },
         )
         assert self._process.stdin and self._process.stdout
         self._input = self._process.stdin

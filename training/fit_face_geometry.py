@@ -14,9 +14,12 @@ import numpy as np
 
 from fx.extractors.faces.finding import FaceFinder
 from fx.extractors.faces.geometry import GEOMETRY_FILE, Geometry, level_shapes
+from fx.extractors.faces.mesh import crop_about, points_in_crops
 from fx.extractors.media.open import open_media
 from fx.extractors.media.picture import Picture, RgbPicture
 from fx.extractors.models.engine import Engine
+from fx.extractors.models.mediapipe import FACE_MESH, TIGHT_FACE_MESH
+from fx.extractors.models.model import Infer
 from fx.extractors.models.registry import pull_models
 
 NEIGHBOURS = 12
@@ -81,11 +84,20 @@ def fit_correction(points: np.ndarray, truths: np.ndarray) -> np.ndarray:
     return np.linalg.solve(inputs.T @ inputs + CORRECTION_RIDGE * np.eye(inputs.shape[1]), inputs.T @ misses)
 
 
-def fit(meshes: np.ndarray, truths: np.ndarray, studio: np.ndarray) -> Geometry:
+def fit_tight_offset(finder: FaceFinder, infer: Infer, folder: Path) -> np.ndarray:
+    differences = []
+    for picture in (picture for path in sorted(folder.glob("*.jpg")) for picture in both_ways(path)):
+        if crops := [crop_about(face.box) for face in finder.search(picture) if face.is_sure]:
+            whole, tight = (points_in_crops(picture, crops, infer, model)[0] for model in (FACE_MESH, TIGHT_FACE_MESH))
+            differences.extend(whole - tight)
+    return np.mean(differences, axis=0)
+
+
+def fit(meshes: np.ndarray, truths: np.ndarray, studio: np.ndarray, tight_offset: np.ndarray) -> Geometry:
     blend = fit_blend(meshes, truths)
     # People hold their chins about 9 degrees lower in snapshots than in the studio; zero pitch lies midway.
     means = [level_shapes(group, MESH_EYE_CORNERS)[0].mean(axis=0) for group in (meshes, studio)]
-    return Geometry(blend, fit_correction(meshes @ blend, truths), np.mean(means, axis=0))
+    return Geometry(blend, fit_correction(meshes @ blend, truths), np.mean(means, axis=0), tight_offset)
 
 
 @click.command(help=__doc__)
@@ -93,7 +105,9 @@ def fit(meshes: np.ndarray, truths: np.ndarray, studio: np.ndarray) -> Geometry:
 @click.argument("frontal", type=click.Path(exists=True, path_type=Path))
 def main(lfpw: Path, frontal: Path) -> None:
     pull_models()
-    finder = FaceFinder(Engine.on(None), min_size=40)
+    engine = Engine.on(None)
+    finder = FaceFinder(engine, min_size=40)
+    tight_offset = fit_tight_offset(finder, engine, lfpw)
     meshes, truths = labelled_faces(finder, lfpw)
     pictures = (picture for path in sorted(frontal.glob("*.jpg")) for picture in both_ways(path))
     studio = np.array([mesh_near(finder, picture, (picture.whole.x, picture.whole.y)) for picture in pictures])
@@ -101,11 +115,11 @@ def main(lfpw: Path, frontal: Path) -> None:
     errors = np.empty(len(meshes))
     for fold in range(FOLDS):
         held_out = np.arange(len(meshes)) // 2 % FOLDS == fold
-        found = fit(meshes[~held_out], truths[~held_out], studio).landmarks(meshes[held_out])
+        found = fit(meshes[~held_out], truths[~held_out], studio, tight_offset).landmarks(meshes[held_out])
         errors[held_out] = np.linalg.norm(found - truths[held_out], axis=1).mean(axis=1)
     errors = (errors / eye_distances(truths))[::2]
     click.echo(f"Held-out error on {len(errors)} photographs: {errors.mean():.2%} of the outer eye corners' distance")
-    arrays = {name: array.astype(np.float32) for name, array in vars(fit(meshes, truths, studio)).items()}
+    arrays = {name: array.astype(np.float32) for name, array in vars(fit(meshes, truths, studio, tight_offset)).items()}
     np.savez_compressed(GEOMETRY_FILE, **arrays)
 
 

@@ -3,8 +3,6 @@
 It is held in memory while an item is read, and is never stored.
 """
 
-import math
-
 import cv2
 import numpy as np
 
@@ -31,9 +29,7 @@ _LUMA, _RED, _BLUE = (_soft_bins(*bins) for bins in _BINS)
 
 def describe(picture: Picture, face: Region) -> np.ndarray:
     """A unit vector: the colours of skin, hair and clothes, and the head's pattern of light and dark."""
-    drop = 0.3 * face.width
-    x, y = face.x - drop * math.sin(face.angle), face.y + drop * math.cos(face.angle)
-    bust = picture.sample(Region(x, y, 2 * face.width, 2.4 * face.width, face.angle), _BUST, smooth=True)
+    bust = picture.sample(face.part(-0.5, -0.4, 1.5, 2.0), _BUST, smooth=True)
     bust = cv2.cvtColor(bust, cv2.COLOR_RGB2YCrCb)
     hair = np.concatenate([bust[part].reshape(-1, 3) for part in _HAIR])
     colours = np.concatenate([_root_histogram(part.reshape(-1, 3)) for part in (bust[_SKIN], hair, bust[_CLOTHES])])

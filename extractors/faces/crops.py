@@ -23,7 +23,7 @@ class CropFinder(FaceFinder):
     def _only_face(self, picture: Picture) -> Face:
         side = _FACE_OVER_PICTURE * min(picture.width, picture.height)
         box = Region(picture.whole.x, picture.whole.y, side, side)
-        (mesh,) = self._settle(picture, [box], fit_meshes(picture, [box], self._infer), always=True)
+        (mesh,) = self._settle(picture, [box], fit_meshes(picture, [box], self._infer))
         # Here the face is known to be there, so a mesh need only be likelier than not.
         if mesh.logit > 0 and agree(mesh.box, box, 0.8):
             return Face(mesh.box, mesh.score, mesh)

@@ -10,7 +10,7 @@ from fx.extractors.extractor import Columns, Extractor, Need
 from fx.extractors.faces.crops import CropFinder
 from fx.extractors.faces.finding import FaceFinder
 from fx.extractors.faces.people import MainRule, People
-from fx.extractors.models.mediapipe import FACE_DETECTOR, FACE_MESH
+from fx.extractors.models.mediapipe import FACE_DETECTOR, FACE_MESH, TIGHT_FACE_MESH
 from fx.extractors.models.model import Infer, Model
 from fx.extractors.settings import setting
 from fx.extractors.window import Window, frame_keys
@@ -49,7 +49,7 @@ class Faces(Extractor):
 
     @classmethod
     def models(cls, settings: FaceSettings) -> tuple[Model, ...]:
-        return (FACE_MESH,) if settings.backend == "crop" else (FACE_DETECTOR, FACE_MESH)
+        return (FACE_MESH,) if settings.backend == "crop" else (FACE_DETECTOR, FACE_MESH, TIGHT_FACE_MESH)
 
     def extract(self, window: Window) -> dict[Table, Columns]:
         return {

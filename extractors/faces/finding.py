@@ -59,7 +59,7 @@ class FaceFinder:
 
     def follow(self, picture: Picture, boxes: Sequence[Region]) -> list[Face | None]:
         """The face at or near each box of a neighbouring frame, if there still is one."""
-        meshes = self._settle(picture, boxes, fit_meshes(picture, boxes, self._infer))
+        meshes = self._settle(picture, boxes, fit_meshes(picture, boxes, self._infer, tight=True), _SURE)
         return [
             Face(mesh.box, mesh.score, mesh)
             if mesh.logit >= _USABLE and _shows(picture, mesh.box)
@@ -77,7 +77,7 @@ class FaceFinder:
         boxes = [detection.box for detection in detections]
         meshes = fit_meshes(picture, boxes, self._infer)
         # The detector's box is rough, so the mesh is always fitted again about its own points.
-        meshes = self._settle(picture, boxes, meshes, always=True)
+        meshes = self._settle(picture, boxes, meshes)
         faces = []
         for detection, mesh in zip(detections, meshes, strict=True):
             if _shows(picture, detection.box) and self._is_face(picture, detection, mesh):
@@ -98,27 +98,24 @@ class FaceFinder:
         return _DETECTOR_WEIGHT * math.log(score / (1 - score)) + mesh.logit >= _ENOUGH_EVIDENCE
 
     def _settle(
-        self, picture: Picture, boxes: Sequence[Region], meshes: list[Mesh], *, always: bool = False
+        self, picture: Picture, boxes: Sequence[Region], meshes: list[Mesh], refit_below: float = math.inf
     ) -> list[Mesh]:
-        """Fit again, up to twice, the meshes that lie off their crop's centre."""
+        """Fit again the meshes whose log-odds are below `refit_below`, and up to twice those that lie off centre."""
         boxes = list(boxes)
-        for _ in range(2):
-            off = [
+        for doubt in refit_below, -math.inf:
+            again = [
                 index
                 for index, (box, mesh) in enumerate(zip(boxes, meshes, strict=True))
-                if mesh.logit > _HOPELESS
-                and (
-                    always
-                    or not agree(box, mesh.box, _MAX_SHIFT)
-                    or abs(math.remainder(box.angle - mesh.box.angle, math.tau)) > _MAX_TURN
-                )
+                if mesh.logit > _HOPELESS and (mesh.logit < doubt or not _is_centred(mesh.box, box))
             ]
-            for index, mesh in zip(
-                off, fit_meshes(picture, [meshes[index].box for index in off], self._infer), strict=True
-            ):
+            refitted = fit_meshes(picture, [meshes[index].box for index in again], self._infer)
+            for index, mesh in zip(again, refitted, strict=True):
                 boxes[index], meshes[index] = meshes[index].box, mesh
-            always = False
         return meshes
+
+
+def _is_centred(face: Region, box: Region) -> bool:
+    return agree(box, face, _MAX_SHIFT) and abs(math.remainder(box.angle - face.angle, math.tau)) < _MAX_TURN
 
 
 def _distance(first: Region, second: Region) -> float:

@@ -20,6 +20,8 @@ class Geometry:
     """(204, 136): what the blend misses, mainly along a turned head's jaw, as a linear function of the shape."""
     frontal: np.ndarray
     """(3, 468): the mean mesh of faces that look at the camera."""
+    tight_offset: np.ndarray
+    """(1404,): the mean difference between the mesh network's output and its tight variant's."""
 
     def landmarks(self, meshes: np.ndarray) -> np.ndarray:
         """(n, 2, 68) from (n, 3, 468)."""

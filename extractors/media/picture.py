@@ -27,6 +27,13 @@ class Region:
     height: float
     angle: float = 0.0
 
+    def part(self, left: float, top: float, right: float, bottom: float) -> "Region":
+        """The rectangle between these shares of the sides, which may lie beyond 0 and 1."""
+        across, down = (left + right - 1) / 2 * self.width, (top + bottom - 1) / 2 * self.height
+        cos, sin = math.cos(self.angle), math.sin(self.angle)
+        x, y = self.x + cos * across - sin * down, self.y + sin * across + cos * down
+        return Region(x, y, (right - left) * self.width, (bottom - top) * self.height, self.angle)
+
     def transform(self, size: Size) -> np.ndarray:
         """The 3x3 matrix from the coordinates of a sample of this size to the picture's."""
         cos, sin = math.cos(self.angle), math.sin(self.angle)

@@ -5,7 +5,7 @@ import subprocess
 import sys
 import tempfile
 import zipfile
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from fx.extractors.models.model import Model, models_folder
@@ -16,13 +16,15 @@ _REQUIREMENT = "mediapipe==0.10.21"
 _WHEEL_TAGS = ("--platform=manylinux_2_28_x86_64", "--python-version=3.11", "--implementation=cp", "--abi=cp311")
 _WHEEL_SHA256 = "05dc4a9e593655a79558d05d6227d31018c2537a4bd3362b51e230cf22aecfe3"
 # Raise this when the converter's graphs change, so that cached files are made again.
-_CONVERTER_VERSION = 1
+_CONVERTER_VERSION = 2
 
 
 @dataclass(frozen=True)
 class MediaPipeModel(Model):
     member: str
     input_range: tuple[float, float]
+    trim: tuple[int, int, int, int] | None = None
+    """Left, top, right and bottom margins to leave out of a fixed input size; None for a free size."""
 
     @property
     def path(self) -> Path:
@@ -36,7 +38,7 @@ class MediaPipeModel(Model):
         with tempfile.TemporaryDirectory(dir=models_folder(), prefix="download-") as scratch:
             for model, weights in download_weights(Path(scratch)).items():
                 staged = Path(scratch, model.path.name)
-                staged.write_bytes(convert(weights, model.input_range))
+                staged.write_bytes(convert(weights, model.input_range, model.trim))
                 staged.replace(model.path)
 
 
@@ -57,13 +59,20 @@ FACE_DETECTOR = _network(
     (-1, 1),
     "Bazarevsky et al. (2019). BlazeFace: Sub-millisecond Neural Face Detection on Mobile GPUs. arXiv:1907.05047",
 )
-FACE_MESH = _network(
+_MESH = _network(
     "face_mesh",
     "Places 468 points on a face",
     "face_landmark/face_landmark.tflite",
     "1055cb9d4a9ca8b8c688902a3a5194311138ba256bcc94e336d8373a5f30c814",
     (0, 1),
     "Kartynnik et al. (2019). Real-time Facial Surface Geometry from Monocular Video on Mobile GPUs. arXiv:1907.06724",
+)
+FACE_MESH = replace(_MESH, trim=(0, 0, 0, 0))
+TIGHT_FACE_MESH = replace(
+    _MESH,
+    name="face_mesh_tight",
+    purpose="The same without the crop's margins, to follow a face",
+    trim=(24, 16, 24, 8),
 )
 SEGMENTER = _network(
     "segmenter",
@@ -73,7 +82,7 @@ SEGMENTER = _network(
     (0, 1),
     "Lugaresi et al. (2019). MediaPipe: A Framework for Building Perception Pipelines. arXiv:1906.08172",
 )
-NETWORKS = (FACE_DETECTOR, FACE_MESH, SEGMENTER)
+NETWORKS = (FACE_DETECTOR, FACE_MESH, TIGHT_FACE_MESH, SEGMENTER)
 
 
 def download_weights(folder: Path) -> dict[MediaPipeModel, bytes]:

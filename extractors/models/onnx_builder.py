@@ -25,12 +25,13 @@ class GraphBuilder:
         self._nodes.append(helper.make_node(kind, names, [output], **attributes))
         return output
 
-    def serialise(self, outputs: Sequence[str]) -> bytes:
+    def serialise(self, outputs: Sequence[str], size: tuple[int, int] | None = None) -> bytes:
         """The model, from a batch of 8-bit planar RGB pictures to a row of floats a picture in each output."""
+        width, height = size or ("width", "height")
         graph = helper.make_graph(
             self._nodes,
             "fx",
-            [helper.make_tensor_value_info(self.input, TensorProto.UINT8, ["batch", 3, "height", "width"])],
+            [helper.make_tensor_value_info(self.input, TensorProto.UINT8, ["batch", 3, height, width])],
             [helper.make_tensor_value_info(name, TensorProto.FLOAT, ["batch", None]) for name in outputs],
             self._constants,
         )

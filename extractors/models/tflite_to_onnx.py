@@ -1,10 +1,11 @@
 """Convert MediaPipe's TFLite networks to ONNX graphs that onnxruntime runs in its blocked layout.
 
-The graphs take 8-bit planar RGB, with free batch and picture sizes, and return each output flattened in TFLite's
+The graphs take 8-bit planar RGB, of any batch size and, unless trimmed, any picture size, and return each output flattened in TFLite's
 order. Leaving the blocked layout costs more than most operators do, so PReLU and channel padding are spelt with
 operators that stay in it.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -14,21 +15,32 @@ from fx.extractors.models.onnx_builder import GraphBuilder
 from fx.extractors.models.tflite_graph import Operator, TfliteGraph, read_tflite
 
 
-def convert(content: bytes, input_range: tuple[float, float]) -> bytes:
-    """`input_range` is what the network expects for the pixel values 0 and 255."""
-    return _Conversion(read_tflite(content), input_range).serialise()
+_UNTRIM_STRIDE = 8
+
+Margins = tuple[int, int, int, int]
+"""Left, top, right and bottom."""
+
+
+def convert(content: bytes, input_range: tuple[float, float], trim: Margins | None = None) -> bytes:
+    """`input_range` is what the network expects for the pixel values 0 and 255.
+
+    With `trim`, multiples of 8, the graph takes the network's own input size less these margins. The early layers,
+    which cost the most, then skip them, and the margins are filled with zeros once the features have an eighth of the size.
+    """
+    return _Conversion(read_tflite(content), input_range).serialise(trim)
 
 
 @dataclass(frozen=True)
 class _Value:
-    """A TFLite tensor, as `factor` times an ONNX value with `border` zeros around it.
+    """A TFLite tensor, as `factor` times an ONNX value with `border` zeros around it, and perhaps yet to be `enlarged`.
 
-    A convolution absorbs both for nothing.
+    A convolution absorbs the first two for nothing, and a pointwise one is cheaper before the enlargement.
     """
 
     name: str
     factor: float = 1.0
     border: int = 0
+    enlarged: Callable[[str], str] | None = None
 
 
 class _Conversion:
@@ -44,12 +56,21 @@ class _Conversion:
             pixels = self.graph.add("Add", pixels, np.array(low / step))
         self.values = {source.input: _Value(pixels, step)}
 
-    def serialise(self) -> bytes:
-        for operator in self.source.operators:
-            self.values[operator.output] = self._convert(operator)
-        return self.graph.serialise(
-            [self.graph.add("Flatten", self._channels_last(out)) for out in self.source.outputs]
-        )
+    def serialise(self, trim: Margins | None) -> bytes:
+        shapes, operators = self.source.shapes, self.source.operators
+        _, height, width, _ = shapes[self.source.input]
+        last_trimmed = [
+            step for step in operators if step.kind == "PRELU" and shapes[step.output][1] * _UNTRIM_STRIDE == height
+        ][-1:]
+        for operator in operators:
+            value = self._convert(operator)
+            if trim and any(trim) and operator in last_trimmed:
+                left, top, right, bottom = (margin // _UNTRIM_STRIDE for margin in trim)
+                pads = np.array([0, 0, top, left, 0, 0, bottom, right])
+                value = replace(value, name=self.graph.add("Pad", value.name, pads))
+            self.values[operator.output] = value
+        outputs = [self.graph.add("Flatten", self._channels_last(tensor)) for tensor in self.source.outputs]
+        return self.graph.serialise(outputs, trim and (width - trim[0] - trim[2], height - trim[1] - trim[3]))
 
     def _convert(self, operator: Operator) -> _Value:
         add, first = self.graph.add, operator.inputs[0]
@@ -90,6 +111,8 @@ class _Conversion:
     def _read(self, tensor: int, factor: float = 1.0) -> str:
         """The ONNX value that gives the tensor when multiplied by `factor`."""
         value = self.values[tensor]
+        if value.enlarged:
+            value = self.values[tensor] = _Value(value.enlarged(value.name), value.factor)
         if value.factor == factor:
             return value.name
         return self._scale(value.name, np.full(self.source.shapes[tensor][-1], value.factor / factor))
@@ -112,6 +135,8 @@ class _Conversion:
     def _convolution(self, operator: Operator) -> _Value:
         tensor, weights, bias = operator.inputs
         value, kernel, stride = self.values[tensor], self.source.constants[weights], operator.options.StrideH()
+        if value.enlarged and (kernel.shape[1] > 1 or stride > 1):
+            value = _Value(self._read(tensor))
         depthwise = operator.kind == "DEPTHWISE_CONV_2D"
         kernel = kernel.transpose(3, 0, 1, 2) if depthwise else kernel.transpose(0, 3, 1, 2)
         sizes = zip(self.source.shapes[tensor][1:3], self.source.shapes[operator.output][1:3], strict=True)
@@ -127,7 +152,7 @@ class _Conversion:
             strides=[stride] * 2,
             pads=[count + value.border for count in pads],
         )
-        return self._activated(_Value(name, sign), operator)
+        return self._activated(_Value(value.enlarged(name) if value.enlarged else name, sign), operator)
 
     def _transposed_convolution(self, operator: Operator) -> _Value:
         """Its stride equals its size, so it is a pointwise convolution whose channels become pixels."""
@@ -142,7 +167,7 @@ class _Conversion:
         tensor, amounts = operator.inputs
         _, (border, _), _, (_, extra) = self.source.constants[amounts].tolist()
         if border:
-            return replace(self.values[tensor], border=border)
+            return _Value(self._read(tensor, factor := self.values[tensor].factor), factor, border)
         channels = self.source.shapes[tensor][-1]
         if extra != channels:
             raise NotImplementedError("channel padding other than doubling")
@@ -154,8 +179,8 @@ class _Conversion:
         ratio = self.source.shapes[operator.output][1] / self.source.shapes[tensor][1]
         centres = "half_pixel" if operator.options.HalfPixelCenters() else "asymmetric"
         scales = np.array([1, 1, ratio, ratio])
-        return _Value(
-            self.graph.add(
-                "Resize", self._read(tensor), "", scales, mode="linear", coordinate_transformation_mode=centres
-            )
-        )
+
+        def enlarged(name: str) -> str:
+            return self.graph.add("Resize", name, "", scales, mode="linear", coordinate_transformation_mode=centres)
+
+        return _Value(self._read(tensor), enlarged=enlarged)

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import cv2
 import numpy as np
@@ -25,6 +26,11 @@ class Body:
     area: int
     faces: list[int] = field(default_factory=list)
     """The tracklets whose faces lie on it."""
+
+    @cached_property
+    def core(self) -> Box:
+        """The box about its largest piece."""
+        return cv2.boundingRect(self.mask)  # type: ignore[return-value]
 
 
 def find_bodies(foreground: np.ndarray, faces: Mapping[int, Box]) -> list[Body]:
@@ -63,5 +69,5 @@ def _host(piece: Body, bodies: list[Body]) -> Body | None:
 
 def _gap(first: Body, second: Body) -> float:
     """Between their bounding boxes."""
-    (x1, y1, w1, h1), (x2, y2, w2, h2) = cv2.boundingRect(first.mask), cv2.boundingRect(second.mask)
+    (x1, y1, w1, h1), (x2, y2, w2, h2) = first.core, second.core
     return math.hypot(max(0, x1 - x2 - w2, x2 - x1 - w1), max(0, y1 - y2 - h2, y2 - y1 - h1))
