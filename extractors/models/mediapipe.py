@@ -82,7 +82,15 @@ SEGMENTER = _network(
     (0, 1),
     "Lugaresi et al. (2019). MediaPipe: A Framework for Building Perception Pipelines. arXiv:1906.08172",
 )
-NETWORKS = (FACE_DETECTOR, FACE_MESH, TIGHT_FACE_MESH, SEGMENTER)
+PERSON_DETECTOR = _network(
+    "person_detector",
+    "Tells whether an outline without a face is a person's (BlazePose's detector)",
+    "pose_detection/pose_detection.tflite",
+    "9ba9dd3d42efaaba86b4ff0122b06f29c4122e756b329d89dca1e297fd8f866c",
+    (-1, 1),
+    "Bazarevsky et al. (2020). BlazePose: On-device Real-time Body Pose Tracking. arXiv:2006.10204",
+)
+NETWORKS = (FACE_DETECTOR, FACE_MESH, TIGHT_FACE_MESH, SEGMENTER, PERSON_DETECTOR)
 
 
 def download_weights(folder: Path) -> dict[MediaPipeModel, bytes]:

@@ -106,6 +106,9 @@ class _Conversion:
                 return _Value(add("DepthToSpace", self._read(first), blocksize=operator.options.BlockSize()))
             case "RESHAPE":
                 return _Value(add("Flatten", self._channels_last(first)))
+            case "CONCATENATION":
+                # Only of reshaped outputs, which are rows already.
+                return _Value(add("Concat", *map(self._read, operator.inputs), axis=1))
         raise NotImplementedError(f"TFLite operator {operator.kind}")
 
     def _read(self, tensor: int, factor: float = 1.0) -> str:
@@ -130,6 +133,8 @@ class _Conversion:
             return value
         if activation == tflite.ActivationFunctionType.RELU and value.factor > 0:
             return replace(value, name=self.graph.add("Relu", value.name))
+        if activation == tflite.ActivationFunctionType.RELU6 and value.factor == 1:
+            return _Value(self.graph.add("Clip", value.name, np.array(0.0), np.array(6.0)))
         raise NotImplementedError(f"fused TFLite activation {activation}")
 
     def _convolution(self, operator: Operator) -> _Value:
