@@ -2,6 +2,7 @@
 
 from importlib.metadata import entry_points
 
+from fx.extractors.aesthetics.extractor import Aesthetics
 from fx.extractors.extractor import Extractor
 from fx.extractors.faces.extractors import Faces, Landmarks
 from fx.extractors.motion.extractor import Motion
@@ -14,6 +15,7 @@ ENTRY_POINT_GROUP = "fx.extractors"
 BUILT_IN: tuple[type[Extractor], ...] = (
     Faces,
     Landmarks,
+    Aesthetics,
     Motion,
 )
 

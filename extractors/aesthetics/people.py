@@ -1,0 +1,32 @@
+"""The body and face columns of one frame."""
+
+import math
+
+import numpy as np
+
+from fx.extractors.aesthetics.body import body_share
+from fx.extractors.faces.expression import smile
+from fx.extractors.models.model import Infer
+from fx.extractors.window import Frame, Window
+
+_OF_A_FACE = ("face_x", "face_y", "glasses", "sunglasses", "face_pitch", "face_roll", "face_yaw", "face_smile")
+
+
+def describe_people(frame: Frame, infer: Infer) -> dict[str, float]:
+    alone = Window([frame])
+    body = body_share(frame.picture, alone.boxes, infer)
+    values = {"body_present": body > 0, "body_share": body, "face_count": len(alone.faces), "face_share": 0.0}
+    return values | dict.fromkeys(_OF_A_FACE, math.nan) | (_largest_face(alone, infer) if alone.faces else {})
+
+
+def _largest_face(alone: Window, infer: Infer) -> dict[str, float]:
+    picture = alone.frames[0].picture
+    boxes = alone.boxes / np.tile((picture.width, picture.height), 2)
+    main = np.lexsort(([face.score for _, _, face in alone.faces], boxes[:, 2] * boxes[:, 3]))[-1]
+    x, y, width, height = boxes[main]
+    values = {"face_share": width * height, "face_x": x + width / 2, "face_y": y + height / 2}
+    face = alone.faces[main][2]
+    if face.mesh:
+        values.update(zip(("face_yaw", "face_pitch", "face_roll"), alone.poses[main], strict=True))
+        values["face_smile"] = smile(alone.landmarks[[main]]).item()
+    return values
