@@ -111,7 +111,7 @@ def _best_header(rows: Sequence[Row], keys: set[str]) -> tuple[tuple[int, bool],
     filled = [sum(map(bool, cells)) for _, cells in rows]
     usual = max(Counter(filled).items(), key=lambda width_and_count: width_and_count[::-1])[0]
     fits = [
-        (len(keys & set(map(_key, cells))), count >= max(2, usual - 1))
+        (len(keys & set(map(_key, cells))), count >= max(2, usual - 1) and len(cells) >= usual)
         for (_, cells), count in zip(rows, filled, strict=True)
     ]
     return max(fits), fits.index(max(fits))
@@ -144,10 +144,10 @@ def _workbook_rows(path: Path) -> list[list[Row]]:
     try:
         with path.open("rb") as file:
             book = CalamineWorkbook.from_filelike(file)
-            sheets = [book.get_sheet_by_name(name).to_python(skip_empty_area=False) for name in book.sheet_names]
+            sheets = [book.get_sheet_by_name(name, load_merged_cells=False) for name in book.sheet_names]
     except CalamineError as error:
         raise UsageError(f"{path} cannot be read as a workbook: {error}.") from None
-    return [_as_text(sheet, 1) for sheet in sheets]
+    return [_as_text(sheet.to_python(skip_empty_area=False), 1) for sheet in sheets]
 
 
 def _parquet_rows(path: Path) -> list[Row]:

@@ -85,32 +85,33 @@ def _batch_graph(
 
 def _looped(single: GraphProto, prefix: str) -> GraphProto:
     """Run a graph that can take only one picture on each picture of a batch."""
-    batch, shape, count, turn, row, going, goes_on, zero, one, yes = (
-        f"{prefix}loop/{name}"
-        for name in ("batch", "shape", "count", "turn", "row", "going", "goes_on", "zero", "one", "yes")
-    )
-    picking = [
-        helper.make_node("Reshape", [turn, one], [row]),
-        helper.make_node("Gather", [batch, row], [single.input[0].name]),
-        helper.make_node("Identity", [going], [goes_on]),
+
+    def own(*names: str) -> list[str]:
+        return [f"{prefix}loop/{name}" for name in names]
+
+    def scalars(kind: int, *names: str) -> list[ValueInfoProto]:
+        return [helper.make_tensor_value_info(name, kind, []) for name in own(*names)]
+
+    # Old opsets insist that a loop carries a value, so a spare one is handed along.
+    steps = [
+        helper.make_node("Reshape", own("turn", "one"), own("row")),
+        helper.make_node("Gather", own("batch", "row"), [single.input[0].name]),
+        helper.make_node("Identity", own("going"), own("goes_on")),
+        helper.make_node("Identity", own("spare_in"), own("spare_out")),
+        *single.node,
     ]
+    inputs = scalars(TensorProto.INT64, "turn") + scalars(TensorProto.BOOL, "going", "spare_in")
+    outputs = [*scalars(TensorProto.BOOL, "goes_on", "spare_out"), *single.output]
     body = helper.make_graph(
-        [*picking, *single.node],
-        "one picture",
-        [
-            helper.make_tensor_value_info(turn, TensorProto.INT64, []),
-            helper.make_tensor_value_info(going, TensorProto.BOOL, []),
-        ],
-        [helper.make_tensor_value_info(goes_on, TensorProto.BOOL, []), *single.output],
-        single.initializer,
-        sparse_initializer=single.sparse_initializer,
+        steps, "one picture", inputs, outputs, single.initializer, sparse_initializer=single.sparse_initializer
     )
-    results = [f"{output.name}/all" for output in single.output]
+    stacks, results = ([f"{output.name}/{form}" for output in single.output] for form in ("stacked", "all"))
     nodes = [
-        helper.make_node("Shape", [batch], [shape]),
-        helper.make_node("Gather", [shape, zero], [count]),
-        helper.make_node("Loop", [count, yes], [f"{result}/stacked" for result in results], body=body),
-        *(helper.make_node("Flatten", [f"{result}/stacked"], [result], axis=1) for result in results),
+        helper.make_node("Shape", own("batch"), own("shape")),
+        helper.make_node("Gather", own("shape", "zero"), own("count")),
+        helper.make_node("Loop", own("count", "yes", "yes"), own("spare") + stacks, body=body),
+        *(helper.make_node("Flatten", [stack], [result]) for stack, result in zip(stacks, results, strict=True)),
     ]
-    values = {zero: np.array(0, np.int64), one: np.array([1], np.int64), yes: np.array(True)}
-    return _batch_graph(nodes, batch, results, [numpy_helper.from_array(value, name) for name, value in values.items()])
+    values = np.array(0, np.int64), np.array([1], np.int64), np.array(True)
+    constants = list(map(numpy_helper.from_array, values, own("zero", "one", "yes")))
+    return _batch_graph(nodes, own("batch")[0], results, constants)

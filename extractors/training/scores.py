@@ -32,8 +32,8 @@ def score_target(
     """Overall, and for each value of each grouping column."""
     selections = {OVERALL: np.ones(len(predicted), bool)}
     for column, values in groups.items():
-        for value in sorted(set(filter(None, values))):
-            selections[f"{column}={value}"] = np.array([other == value for other in values])
+        for label in sorted(set(filter(None, values))):
+            selections[f"{column}={label}"] = np.array([value == label for value in values])
     guess = np.broadcast_to(_best_guess(trained_on), predicted.shape)
     for group, selected in selections.items():
         rows = selected & scorable(held_out)
