@@ -11,7 +11,7 @@ _FACE_OVER_PICTURE = 0.95
 
 
 class CropFinder(FaceFinder):
-    def search(self, picture: Picture, known: Sequence[Region] = ()) -> list[Face]:
+    def search(self, picture: Picture, known: Sequence[Region] = (), within: Region | None = None) -> list[Face]:
         return [] if known else [self._only_face(picture)]
 
     def follow(self, picture: Picture, boxes: Sequence[Region]) -> list[Face | None]:

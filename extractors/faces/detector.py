@@ -21,6 +21,7 @@ _PYRAMID_STEP = 3
 _FINEST_VIEW = 384
 """Small pictures are searched at this many pixels along their longer side, which finds faces below `min_size`."""
 _TILE, _TILE_OVERLAP = 512, 64
+_COARSEST_MARGIN = 16
 _SIDE_MULTIPLE = 32
 _ANCHOR_STRIDE = 4
 _NEARBY_VIEW, _NEARBY_FACE = 96, 28
@@ -35,10 +36,15 @@ class Detection:
     score: float
 
 
-def search(picture: Picture, min_size: float, infer: Infer) -> list[Detection]:
-    """Candidates anywhere in the picture, best first."""
-    found = [_candidates(picture, region, size, infer) for region, size in _views(picture, min_size)]
-    return _merge(np.concatenate(found))
+def search(picture: Picture, min_size: float, infer: Infer, within: Region | None = None) -> list[Detection]:
+    """Candidates, best first. Small ones, which cost the most to find, are sought only `within` an upright region."""
+    views = _views(picture, _SMALLEST_SEEN / smallest_face(picture, min_size), within or picture.whole)
+    return _merge(np.concatenate([_candidates(picture, region, size, infer) for region, size in views]))
+
+
+def smallest_face(picture: Picture, min_size: float) -> float:
+    """The width in pixels from which a search finds faces."""
+    return max(_SMALLEST_SEEN, min(min_size, _SMALLEST_SEEN * max(picture.width, picture.height) / _FINEST_VIEW))
 
 
 def search_nearby(picture: Picture, face: Region, infer: Infer) -> list[Detection]:
@@ -47,26 +53,25 @@ def search_nearby(picture: Picture, face: Region, infer: Infer) -> list[Detectio
     return _merge(_candidates(picture, Region(face.x, face.y, side, side), (_NEARBY_VIEW, _NEARBY_VIEW), infer))
 
 
-def _views(picture: Picture, min_size: float) -> Iterator[tuple[Region, Size]]:
-    scale = min(1, max(_SMALLEST_SEEN / min_size, _FINEST_VIEW / max(picture.width, picture.height)))
+def _views(picture: Picture, scale: float, area: Region) -> Iterator[tuple[Region, Size]]:
     while True:
         coarsest = min(picture.width, picture.height) * scale <= _LARGEST_SEEN
         # A face that fills the picture needs some background around it.
-        margin = _SIDE_MULTIPLE if coarsest else 0
-        (width, xs), (height, ys) = (_tiles(side * scale, margin) for side in (picture.width, picture.height))
+        area, margin = (picture.whole, _COARSEST_MARGIN) if coarsest else (area, 0)
+        (width, xs), (height, ys) = (_tiles(side * scale, margin) for side in (area.width, area.height))
         for y, x in itertools.product(ys, xs):
-            yield Region(x / scale, y / scale, width / scale, height / scale), (width, height)
+            yield Region(area.x + x / scale, area.y + y / scale, width / scale, height / scale), (width, height)
         if coarsest:
             return
-        scale /= _PYRAMID_STEP
+        scale, area = scale / _PYRAMID_STEP, picture.whole
 
 
 def _tiles(length: float, margin: int) -> tuple[int, list[float]]:
-    """The side and the centres of the fewest equal tiles that cover a length."""
+    """The side and the centres of the fewest equal tiles that cover a length, measured from its middle."""
     count = max(1, math.ceil((length - _TILE_OVERLAP) / (_TILE - _TILE_OVERLAP)))
     needed = round((length + (count - 1) * _TILE_OVERLAP) / count) + margin
     side = max(1, math.ceil(needed / _SIDE_MULTIPLE)) * _SIDE_MULTIPLE
-    return side, [length / 2] if count == 1 else np.linspace(side / 2, length - side / 2, count).tolist()
+    return side, np.linspace(-(length - side) / 2, (length - side) / 2, count).tolist() if count > 1 else [0.0]
 
 
 def _candidates(picture: Picture, region: Region, size: Size, infer: Infer) -> np.ndarray:

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from fx.extractors.faces.detector import Detection, search, search_nearby
+from fx.extractors.faces.detector import Detection, search, search_nearby, smallest_face
 from fx.extractors.faces.mesh import Mesh, fit_meshes
 from fx.extractors.media.picture import Picture, Region
 from fx.extractors.models.model import Infer
@@ -47,9 +47,12 @@ class FaceFinder:
         self._infer = infer
         self._min_size = min_size
 
-    def search(self, picture: Picture, known: Sequence[Region] = ()) -> list[Face]:
+    def smallest_face(self, picture: Picture) -> float:
+        return smallest_face(picture, self._min_size)
+
+    def search(self, picture: Picture, known: Sequence[Region] = (), within: Region | None = None) -> list[Face]:
         """Every face in the picture, from left to right, but those that agree with a known box."""
-        detections = search(picture, self._min_size, self._infer)
+        detections = search(picture, self._min_size, self._infer, within)
         fresh = [found for found in detections if not any(agree(found.box, box, 0.25) for box in known)]
         faces: list[Face] = []
         for face in sorted(self._confirm(picture, fresh), key=lambda face: -face.strength):

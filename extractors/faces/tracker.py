@@ -7,6 +7,7 @@ begin where it first shows, not where it was first looked for.
 from dataclasses import dataclass
 
 from fx.extractors.faces.appearance import describe, likeness
+from fx.extractors.faces.changes import ChangeWatch
 from fx.extractors.faces.finding import Face, FaceFinder, same_place
 from fx.extractors.faces.people import Tracklet
 from fx.extractors.media.picture import Region
@@ -30,6 +31,7 @@ class Tracker:
     def __init__(self, finder: FaceFinder) -> None:
         self._finder = finder
         self._leads: dict[int, _Lead] = {}
+        self._changes: ChangeWatch | None = None
         self._shot = 0
         self.tracklets: list[Tracklet] = []
 
@@ -38,7 +40,7 @@ class Tracker:
         return not self._leads
 
     def restart(self) -> None:
-        self._leads = {}
+        self._leads, self._changes = {}, None
 
     def annotate(self, window: Window) -> None:
         """Fill in the sampled frames' faces."""
@@ -46,9 +48,12 @@ class Tracker:
         frames = window.sampled
         if not frames:
             return
+        followed = set(self._leads)
         for frame in frames:
             self._follow(self._leads, frame)
         last = frames[-1]
+        if followed - last.faces.keys():
+            self._changes = None
         newcomers = {tracklet: _Lead(last.faces[tracklet].box, last.t) for tracklet in self._search(last)}
         for frame in reversed(frames[:-1]):
             self._follow(newcomers, frame)
@@ -87,8 +92,10 @@ class Tracker:
             # The mesh alone can cling to the back of a head, or to what was behind it.
             if not face.is_sure and self._finder.recover(frame.picture, face.box) is None:
                 del frame.faces[tracklet]
-        started = []
-        for face in self._finder.search(frame.picture, [face.box for face in frame.faces.values()]):
+        started: list[int] = []
+        if not (within := self._area_to_search(frame)):
+            return started
+        for face in self._finder.search(frame.picture, [face.box for face in frame.faces.values()], within):
             holder = _holder(frame, face)
             if holder is None:
                 started.append(len(self.tracklets))
@@ -97,6 +104,13 @@ class Tracker:
             elif face.strength > frame.faces[holder].strength + _CLEARLY_BETTER:
                 frame.faces[holder] = face
         return started
+
+    def _area_to_search(self, frame: Frame) -> Region | None:
+        # Everything, at a start and after a loss. The watch begins with the next search, so a still is spared it.
+        if self._changes is None:
+            self._changes = ChangeWatch()
+            return frame.picture.whole
+        return self._changes.to_search(frame.picture, self._finder.smallest_face(frame.picture))
 
     def _record(self, frames: list[Frame]) -> None:
         for frame in frames:

@@ -160,13 +160,11 @@ class _Conversion:
         return self._activated(_Value(value.enlarged(name) if value.enlarged else name, sign), operator)
 
     def _transposed_convolution(self, operator: Operator) -> _Value:
-        """Its stride equals its size, so it is a pointwise convolution whose channels become pixels."""
         tensor, weights, bias = operator.inputs
-        kernel = self.source.constants[weights]
-        size, channels = kernel.shape[1], kernel.shape[3]
-        pointwise = kernel.transpose(1, 2, 0, 3).reshape(-1, channels, 1, 1)
-        blocks = self.graph.add("Conv", self._read(tensor), pointwise, np.tile(self.source.constants[bias], size**2))
-        return _Value(self.graph.add("DepthToSpace", blocks, blocksize=size))
+        kernel = self.source.constants[weights].transpose(3, 0, 1, 2)
+        stride = self.source.shapes[operator.output][1] // self.source.shapes[tensor][1]
+        inputs = (self._read(tensor), kernel, self.source.constants[bias])
+        return _Value(self.graph.add("ConvTranspose", *inputs, strides=[stride] * 2))
 
     def _pad(self, operator: Operator) -> _Value:
         tensor, amounts = operator.inputs
