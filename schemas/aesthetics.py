@@ -81,7 +81,7 @@ TEXTURE = (
     *(
         _measure(
             name,
-            f"Mean Gabor response at scale {scale} (0 is finest) to lines {turn * 22.5:g} deg anticlockwise of upright.",
+            f"Gabor response at scale {scale} (0 is finest) to lines {turn * 22.5:g} deg anticlockwise of upright.",
             ">= 0",
         )
         for name, (scale, turn) in GIST_SCALARS.items()

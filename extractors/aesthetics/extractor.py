@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fx.extractors.aesthetics.people import describe_people
+from fx.extractors.aesthetics.people import describe_people, glasses_model
 from fx.extractors.extractor import Columns, Extractor, Need
 from fx.extractors.models.mediapipe import PERSON_DETECTOR, SEGMENTER
 from fx.extractors.models.model import Infer, Model
@@ -35,7 +35,7 @@ class Aesthetics(Extractor):
 
     @classmethod
     def models(cls, settings: AestheticsSettings) -> tuple[Model, ...]:
-        return (SEGMENTER, PERSON_DETECTOR)
+        return (SEGMENTER, PERSON_DETECTOR, glasses_model())
 
     def extract(self, window: Window) -> dict[Table, Columns]:
         # These bring in numba, which a process that only plans a run should not wait for.

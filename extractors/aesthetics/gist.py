@@ -18,13 +18,13 @@ from fx.extractors.aesthetics.kernel import kernel
 _ORIENTATIONS = 8
 _PREFILTER_MARGIN, _MARGIN = 5, 32
 _SIDE = SQUARE_SIDE + 2 * _MARGIN
-# Beyond this many cycles the prefilter's low-pass is below the precision of float32.
-_LOW_PASS_CYCLES = 19
+# Beyond this many cycles the prefilter's low-pass keeps under 0.002%.
+_LOW_PASS_CYCLES = 15
 # By scale, the samples that keep every block's mean within about 0.5% of its spread over photographs. Straight
 # horizontal and vertical edges line up with the grid, so the two filters that see them need more samples across.
 _OBLIQUE_SAMPLES = (256, 160, 128, 96)
 _SAMPLES_ALONG_AND_ACROSS = ((200, 320), (128, 320), (128, 160), (96, 96))
-_NEGLIGIBLE_GAIN = 2e-4
+_NEGLIGIBLE_GAIN = 5e-4
 
 
 @dataclass(frozen=True)

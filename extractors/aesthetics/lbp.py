@@ -9,7 +9,7 @@ from fx.extractors.aesthetics.kernel import kernel
 
 _UNIFORM = [code for code in range(256) if (code ^ (code >> 1 | (code & 1) << 7)).bit_count() <= 2]
 _BORDER_CODE = 256
-# A diagonal neighbour lies at (√2, √2): these weigh the pixel at (1, 1), those at (1, 2) and (2, 1), and that at (2, 2).
+# A diagonal neighbour lies at (√2, √2): these weigh the pixels at (1, 1), at (1, 2) and (2, 1), and at (2, 2).
 _NEAR, _MIDDLE, _FAR = (2 - math.sqrt(2)) ** 2, (2 - math.sqrt(2)) * (math.sqrt(2) - 1), (math.sqrt(2) - 1) ** 2
 _TIE = 1e-6
 

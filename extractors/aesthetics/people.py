@@ -5,11 +5,18 @@ import math
 import numpy as np
 
 from fx.extractors.aesthetics.body import body_share
-from fx.extractors.faces.expression import smile
+from fx.extractors.faces.expression import measure_expression
+from fx.extractors.models.described import DescribedModel
 from fx.extractors.models.model import Infer
+from fx.extractors.models.shipped import shipped_models
+from fx.extractors.predictions.running import face_views, likeliest, predict_faces
 from fx.extractors.window import Frame, Window
 
 _OF_A_FACE = ("face_x", "face_y", "glasses", "sunglasses", "face_pitch", "face_roll", "face_yaw", "face_smile")
+
+
+def glasses_model() -> DescribedModel:
+    return shipped_models()["glasses"]
 
 
 def describe_people(frame: Frame, infer: Infer) -> dict[str, float]:
@@ -28,5 +35,9 @@ def _largest_face(alone: Window, infer: Infer) -> dict[str, float]:
     face = alone.faces[main][2]
     if face.mesh:
         values.update(zip(("face_yaw", "face_pitch", "face_roll"), alone.poses[main], strict=True))
-        values["face_smile"] = smile(alone.landmarks[[main]]).item()
+        values["face_smile"] = measure_expression(alone.meshes[[main]])["smile"].item()
+        model = glasses_model()
+        (probabilities,) = predict_faces(model, [face_views(alone)[main]], infer)
+        (eyewear,) = likeliest(model.manifest.outputs[0].classes, probabilities)
+        values |= {name: eyewear == name for name in ("glasses", "sunglasses")}
     return values

@@ -4,8 +4,10 @@ Texture features feel every rounding, so a resize that is merely close will not 
 decoding the picture.
 """
 
+import math
 from collections.abc import Callable, Sequence
 from functools import lru_cache
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -13,20 +15,19 @@ import numpy as np
 from fx.extractors.aesthetics.kernel import kernel
 from fx.extractors.media.picture import Size
 
-Filter = Callable[[np.ndarray], np.ndarray]
-"""A weight by distance, zero beyond 1."""
-
 _WEIGHT_BITS = 22
 _TAPS_AT_ONCE = 4
 _STRIP_ROWS = 64
 
 
-def bilinear(distance: np.ndarray) -> np.ndarray:
-    return np.maximum(0, 1 - np.abs(distance))
+class Filter(NamedTuple):
+    support: float
+    weight: Callable[[np.ndarray], np.ndarray]
+    """By distance, in pixels of the coarser of the two images."""
 
 
-def box(distance: np.ndarray) -> np.ndarray:
-    return ((distance > -0.5) & (distance <= 0.5)).astype(float)
+BILINEAR = Filter(1.0, lambda distance: np.maximum(0, 1 - np.abs(distance)))
+BOX = Filter(0.5, lambda distance: (distance > -0.5) & (distance <= 0.5))
 
 
 def shrunk_size(width: int, height: int, longer_side: int) -> Size:
@@ -36,42 +37,56 @@ def shrunk_size(width: int, height: int, longer_side: int) -> Size:
     return width, height
 
 
-def resize(rgb: np.ndarray, sizes: Sequence[Size], weight: Filter = bilinear) -> list[np.ndarray]:
-    """The 8-bit picture at each size: across first, and then down."""
+def resize(rgb: np.ndarray, sizes: Sequence[Size], kind: Filter = BILINEAR) -> list[np.ndarray]:
+    """The 8-bit picture at each size. Each pass rounds, so their order matters; it is chosen as in Pillow 13."""
     height, width, _ = rgb.shape
     rows = rgb.reshape(height, -1)
-    narrowed = {new: np.empty((height, 3 * new), np.uint8) for new, _ in sizes if new != width}
+    across_first = [(across, down) for across, down in sizes if height - down <= 2 * max(0, width - across)]
+    narrowed = _across(rows, {across for across, _ in across_first}, kind)
+    results = []
+    for across, down in sizes:
+        if (across, down) in across_first:
+            result = _down(narrowed[across], down, kind)
+        else:
+            result = _across(_down(rows, down, kind), {across}, kind)[across]
+        results.append(result.reshape(down, across, 3))
+    return results
+
+
+def _across(rows: np.ndarray, widths: set[int], kind: Filter) -> dict[int, np.ndarray]:
+    width = rows.shape[1] // 3
+    results = {new: np.empty((len(rows), 3 * new), np.uint8) for new in widths - {width}}
     # Transposed, a strip's columns are resampled like rows, and while they are in the cache.
-    for top in range(0, height if narrowed else 0, _STRIP_ROWS):
+    for top in range(0, len(rows) if results else 0, _STRIP_ROWS):
         columns = cv2.transpose(rows[top : top + _STRIP_ROWS]).reshape(width, -1)
-        for new, result in narrowed.items():
-            cv2.transpose(_resampled(columns, new, weight).reshape(3 * new, -1), result[top : top + _STRIP_ROWS])
-    return [_resampled(narrowed.get(across, rows), down, weight).reshape(down, across, 3) for across, down in sizes]
+        for new, result in results.items():
+            cv2.transpose(_down(columns, new, kind).reshape(3 * new, -1), result[top : top + _STRIP_ROWS])
+    return {width: rows} | results
 
 
-def _resampled(rows: np.ndarray, count: int, weight: Filter) -> np.ndarray:
+def _down(rows: np.ndarray, count: int, kind: Filter) -> np.ndarray:
     if count == len(rows):
         return rows
+    # Decoded pictures are read-only, and numba would compile again for those that are not.
+    source = np.ascontiguousarray(rows).view()
+    source.flags.writeable = False
     result = np.empty((count, rows.shape[1]), np.uint8)
-    rows = np.require(rows, requirements="CW")
-    _weigh_rows(rows, *_taps(len(rows), count, weight), np.empty(rows.shape[1], np.int32), result)
+    _weigh_rows(source, *_taps(len(rows), count, kind), np.empty(rows.shape[1], np.int32), result)
     return result
 
 
 @lru_cache(maxsize=64)
-def _taps(before: int, after: int, weight: Filter) -> tuple[np.ndarray, np.ndarray]:
+def _taps(before: int, after: int, kind: Filter) -> tuple[np.ndarray, np.ndarray]:
     """For each new row, the old rows that it blends and their fixed-point weights."""
     scale = before / after
-    reach = max(scale, 1)
+    reach = kind.support * max(scale, 1)
     centres = (np.arange(after)[:, None] + 0.5) * scale
-    rows = np.floor(centres - reach).astype(int) + np.arange(int(2 * reach) + 2)
-    weights = weight((rows - centres + 0.5) * (1 / reach)) * ((rows >= 0) & (rows < before))
+    starts = np.maximum(0, (centres - reach + 0.5).astype(int))
+    ends = np.minimum(before, (centres + reach + 0.5).astype(int))
+    rows = starts + np.arange(math.ceil((ends - starts).max() / _TAPS_AT_ONCE) * _TAPS_AT_ONCE)
+    weights = kind.weight((rows - centres + 0.5) * (1 / max(scale, 1))) * (rows < ends)
     weights = np.floor(weights / weights.sum(axis=1, keepdims=True) * (1 << _WEIGHT_BITS) + 0.5).astype(np.int32)
-    used = -(-np.count_nonzero(weights, axis=1).max() // _TAPS_AT_ONCE) * _TAPS_AT_ONCE
-    padding = ((0, 0), (0, _TAPS_AT_ONCE))
-    rows, weights = np.pad(rows.clip(0, before - 1), padding), np.pad(weights, padding)
-    order = np.argsort(weights == 0, axis=1, kind="stable")[:, :used]
-    return np.take_along_axis(rows, order, axis=1), np.take_along_axis(weights, order, axis=1)
+    return np.minimum(rows, before - 1), weights
 
 
 @kernel

@@ -12,8 +12,8 @@ _WINDOW, _TILE, _TILES = 32, 8, 32
 _HALF = _WINDOW // 2
 _RINGS = np.arange(1, _HALF + 1)
 
-# The Hann window is symmetric, so about its centre the DFT's cosines see only the sums of mirrored pixels, and its sines
-# only their differences. That halves the work, and moves no magnitude.
+# The Hann window is symmetric, so about its centre the DFT's cosines see only the sums of mirrored pixels, and its
+# sines only their differences. That halves the work, and moves no magnitude.
 _HANN = 0.5 - 0.5 * np.cos(2 * np.pi * np.arange(1, _HALF + 1) / (_WINDOW + 1))
 _PHASES = 2 * np.pi * np.outer(np.arange(_HALF + 1), np.arange(_HALF) - (_WINDOW - 1) / 2) / _WINDOW
 _WAVES = (np.stack([np.cos(_PHASES), np.sin(_PHASES)]) * _HANN).astype(np.float32)
@@ -45,7 +45,7 @@ def _ring_amplitudes(padded: np.ndarray) -> np.ndarray:
 
 @kernel
 def _add_rings(rows: np.ndarray, folded: np.ndarray, amplitudes: np.ndarray) -> None:
-    """Finish the DFTs down the columns, for a whole row of windows at once. `rows` is (cosine or sine, u, y, window)."""
+    """Finish the DFTs down the columns, for a row of windows at once. `rows` is (cosine or sine, u, y, window)."""
     for u in range(_HALF + 1):
         for tile_y in range(_TILES):
             for n in range(_HALF):
