@@ -4,7 +4,9 @@ from importlib.metadata import entry_points
 
 from fx.extractors.aesthetics.extractor import Aesthetics
 from fx.extractors.extractor import Extractor
+from fx.extractors.faces.expression import Expression
 from fx.extractors.faces.extractors import Faces, Landmarks
+from fx.extractors.faces.gaze import Gaze
 from fx.extractors.motion.extractor import Motion
 from fx.extractors.predictions.added import added_extractors
 from fx.schemas.exceptions import FxError
@@ -17,6 +19,8 @@ BUILT_IN: tuple[type[Extractor], ...] = (
     Landmarks,
     Aesthetics,
     Motion,
+    Gaze,
+    Expression,
 )
 
 

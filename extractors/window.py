@@ -56,14 +56,16 @@ class Window:
     @cached_property
     def landmarks(self) -> np.ndarray:
         """(faces, 2, 68): the xs, then the ys."""
-        return geometry().landmarks(self.meshes)
+        landmarks = geometry().landmarks(self.meshes)
+        for row, (_, _, face) in enumerate(self.faces):
+            if face.landmarks is not None:
+                landmarks[row] = face.landmarks
+        return landmarks
 
     @cached_property
     def poses(self) -> np.ndarray:
         """(faces, 3): yaw, pitch and roll, in degrees."""
-        poses, fitted = np.full((len(self.faces), 3), np.nan), np.isfinite(self.meshes[:, 0, 0])
-        poses[fitted] = geometry().pose(self.meshes[fitted])
-        return poses
+        return geometry().pose(self.meshes)
 
     @cached_property
     def boxes(self) -> np.ndarray:

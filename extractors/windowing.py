@@ -14,6 +14,8 @@ _IDLE_SPEED_UP = 4
 
 def tracked_windows(frames: Iterable[Frame], tracker: Tracker | None, seconds: float) -> Iterator[Window]:
     """Windows of at most `seconds` that never span a cut. Each start of tracking is a window of one frame."""
+    if tracker and tracker.searches_every_frame:
+        seconds = 0
     held: list[Frame] = []
     stretch, began = 0, 0.0
 

@@ -14,7 +14,7 @@ import numpy as np
 
 from fx.extractors.faces.finding import FaceFinder
 from fx.extractors.faces.geometry import GEOMETRY_FILE, Geometry, level_shapes
-from fx.extractors.faces.mesh import crop_about, points_in_crops
+from fx.extractors.faces.mesh import OUTER_EYE_CORNERS, crop_about, points_in_crops
 from fx.extractors.media.open import open_media
 from fx.extractors.media.picture import Picture, RgbPicture
 from fx.extractors.models.engine import Engine
@@ -26,7 +26,6 @@ NEIGHBOURS = 12
 BLEND_RIDGE = 1e-4
 CORRECTION_RIDGE = 0.03
 FOLDS = 7
-MESH_EYE_CORNERS = (33, 263)
 MIRRORED = [
     *range(16, -1, -1), *range(26, 16, -1), 27, 28, 29, 30, *range(35, 30, -1), 45, 44, 43, 42, 47, 46, 39, 38, 37, 36,
     41, 40, *range(54, 47, -1), *range(59, 54, -1), *range(64, 59, -1), 67, 66, 65,
@@ -96,7 +95,7 @@ def fit_tight_offset(finder: FaceFinder, infer: Infer, folder: Path) -> np.ndarr
 def fit(meshes: np.ndarray, truths: np.ndarray, studio: np.ndarray, tight_offset: np.ndarray) -> Geometry:
     blend = fit_blend(meshes, truths)
     # People hold their chins about 9 degrees lower in snapshots than in the studio; zero pitch lies midway.
-    means = [level_shapes(group, MESH_EYE_CORNERS)[0].mean(axis=0) for group in (meshes, studio)]
+    means = [level_shapes(group, OUTER_EYE_CORNERS)[0].mean(axis=0) for group in (meshes, studio)]
     return Geometry(blend, fit_correction(meshes @ blend, truths), np.mean(means, axis=0), tight_offset)
 
 

@@ -8,8 +8,10 @@ import pyarrow as pa
 from fx.extractors.columns import to_arrow, to_numpy
 from fx.extractors.extractor import Columns, Extractor, Need
 from fx.extractors.faces.crops import CropFinder
+from fx.extractors.faces.dlib_backend import DlibFinder
 from fx.extractors.faces.finding import FaceFinder
 from fx.extractors.faces.people import MainRule, People
+from fx.extractors.models.dlib_model import DLIB_68
 from fx.extractors.models.mediapipe import FACE_DETECTOR, FACE_MESH, TIGHT_FACE_MESH
 from fx.extractors.models.model import Infer, Model
 from fx.extractors.settings import setting
@@ -17,11 +19,17 @@ from fx.extractors.window import Window, frame_keys
 from fx.schemas.faces import FACES, FRAMES, LANDMARKS
 from fx.schemas.table import Table
 
+_BACKENDS: dict[str, tuple[type[FaceFinder], tuple[Model, ...]]] = {
+    "mediapipe": (FaceFinder, (FACE_DETECTOR, FACE_MESH, TIGHT_FACE_MESH)),
+    "crop": (CropFinder, (FACE_MESH,)),
+    "dlib": (DlibFinder, (DLIB_68, FACE_MESH)),
+}
+
 
 @dataclass(frozen=True)
 class FaceSettings:
-    backend: Literal["mediapipe", "crop"] = setting(
-        "mediapipe", "What finds faces. `crop` takes every picture for one face, without detection."
+    backend: Literal["mediapipe", "crop", "dlib"] = setting(
+        "mediapipe", "What finds faces: mediapipe; crop, which takes every picture for one face; or dlib."
     )
     min_size: float = setting(
         40.0, "The smallest face to look for, in pixels. Halving it makes a search four times slower.", minimum=12
@@ -35,7 +43,7 @@ class FaceSettings:
     )
 
     def finder(self, infer: Infer) -> FaceFinder:
-        return (CropFinder if self.backend == "crop" else FaceFinder)(infer, self.min_size)
+        return _BACKENDS[self.backend][0](infer, self.min_size)
 
 
 class Faces(Extractor):
@@ -49,7 +57,7 @@ class Faces(Extractor):
 
     @classmethod
     def models(cls, settings: FaceSettings) -> tuple[Model, ...]:
-        return (FACE_MESH,) if settings.backend == "crop" else (FACE_DETECTOR, FACE_MESH, TIGHT_FACE_MESH)
+        return _BACKENDS[settings.backend][1]
 
     def extract(self, window: Window) -> dict[Table, Columns]:
         return {

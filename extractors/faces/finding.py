@@ -4,6 +4,8 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import numpy as np
+
 from fx.extractors.faces.detector import Detection, search, search_nearby, smallest_face
 from fx.extractors.faces.mesh import Mesh, fit_meshes
 from fx.extractors.media.picture import Picture, Region
@@ -26,6 +28,8 @@ class Face:
     score: float
     mesh: Mesh | None
     """None where only the detector can make the face out, as in full profile."""
+    landmarks: np.ndarray | None = None
+    """(2, 68), from a backend that places its own instead of taking them from the mesh."""
 
     @property
     def is_sure(self) -> bool:
@@ -43,6 +47,10 @@ def same_place(first: Region, second: Region) -> bool:
 
 
 class FaceFinder:
+    """The default backend. Others replace `search`, `follow` and `recover`."""
+
+    searches_every_frame = False
+
     def __init__(self, infer: Infer, min_size: float) -> None:
         self._infer = infer
         self._min_size = min_size

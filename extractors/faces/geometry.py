@@ -30,14 +30,16 @@ class Geometry:
         offsets = shapes.reshape(-1, len(self.correction)) @ self.correction
         return points[:, :2] + to_picture @ offsets.reshape(-1, 2, 68)
 
-    def pose(self, meshes: np.ndarray) -> np.ndarray:
-        """(n, 3): yaw, pitch and roll in degrees, of the rotation Rz(roll) Ry(yaw) Rx(pitch) from the frontal mesh.
-
-        The rotation is Kabsch's least-squares fit.
-        """
-        left, _, right = np.linalg.svd(meshes @ (self.frontal - self.frontal.mean(axis=1, keepdims=True)).T)
+    def rotations(self, meshes: np.ndarray) -> np.ndarray:
+        """(n, 3, 3): from the frontal mesh to each mesh, by Kabsch's least-squares fit. NaN for a mesh of NaN."""
+        covariances = meshes @ (self.frontal - self.frontal.mean(axis=1, keepdims=True)).T
+        left, _, right = np.linalg.svd(np.nan_to_num(covariances))
         left[:, :, 2] *= np.linalg.det(left @ right)[:, None]
-        rotation = left @ right
+        return np.where(np.isnan(covariances), np.nan, left @ right)
+
+    def pose(self, meshes: np.ndarray) -> np.ndarray:
+        """(n, 3): yaw, pitch and roll in degrees, such that the rotation is Rz(roll) Ry(yaw) Rx(pitch)."""
+        rotation = self.rotations(meshes)
         yaw = np.arcsin(np.clip(-rotation[:, 2, 0], -1, 1))
         pitch = np.arctan2(rotation[:, 2, 1], rotation[:, 2, 2])
         roll = np.arctan2(rotation[:, 1, 0], rotation[:, 0, 0])

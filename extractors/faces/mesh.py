@@ -15,7 +15,10 @@ _SIDE = 192
 _CROP_OVER_FACE = 1.45
 _TIGHT_OPTIMISM = 6.0
 """How much higher the tight network's log-odds are on things that are no face."""
-_RIGHT_EYE_CORNER, _LEFT_EYE_CORNER = 33, 263
+
+# The points at the outer and the inner corner of the person's right and left eye.
+RIGHT_EYE, LEFT_EYE = (33, 133), (263, 362)
+OUTER_EYE_CORNERS = (RIGHT_EYE[0], LEFT_EYE[0])
 
 
 @dataclass(frozen=True)
@@ -60,7 +63,7 @@ def _mesh(crop: Region, in_crop: np.ndarray, logit: float) -> Mesh:
     points = np.array([[a, b, 0], [c, d, 0], [0, 0, crop.width / _SIDE]]) @ in_crop.reshape(-1, 3).T
     points[0] += left
     points[1] += top
-    eyes_x, eyes_y, _ = (points[:, _LEFT_EYE_CORNER] - points[:, _RIGHT_EYE_CORNER]).tolist()
+    eyes_x, eyes_y, _ = (points[:, LEFT_EYE[0]] - points[:, RIGHT_EYE[0]]).tolist()
     angle = math.atan2(eyes_y, eyes_x)
     cos, sin = math.cos(angle), math.sin(angle)
     level = np.array([[cos, sin], [-sin, cos]]) @ points[:2]

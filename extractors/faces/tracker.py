@@ -39,6 +39,10 @@ class Tracker:
     def is_idle(self) -> bool:
         return not self._leads
 
+    @property
+    def searches_every_frame(self) -> bool:
+        return self._finder.searches_every_frame
+
     def restart(self) -> None:
         self._leads, self._changes = {}, None
 
@@ -107,7 +111,7 @@ class Tracker:
 
     def _area_to_search(self, frame: Frame) -> Region | None:
         # Everything, at a start and after a loss. The watch begins with the next search, so a still is spared it.
-        if self._changes is None:
+        if self._changes is None or self._finder.searches_every_frame:
             self._changes = ChangeWatch()
             return frame.picture.whole
         return self._changes.to_search(frame.picture, self._finder.smallest_face(frame.picture))

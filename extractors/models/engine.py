@@ -40,7 +40,8 @@ class Engine:
         if gpu is not None:
             check_cuda(gpu)
         for model in models:
-            engine._session(model, None)
+            if model.is_network:
+                engine._session(model, None)
         return engine
 
     def __call__(self, model: Model, pictures: np.ndarray) -> list[np.ndarray]:

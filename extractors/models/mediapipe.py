@@ -74,6 +74,14 @@ TIGHT_FACE_MESH = replace(
     purpose="The same without the crop's margins, to follow a face",
     trim=(24, 16, 24, 8),
 )
+IRIS = _network(
+    "iris",
+    "Places the iris and the lids of an eye",
+    "iris_landmark/iris_landmark.tflite",
+    "d1744d2a09c25f501d39eba4faff47e53ecca8852c5ce19bce8eeac39357521f",
+    (0, 1),
+    "Ablavatski et al. (2020). Real-time Pupil Tracking from Monocular Video for Digital Puppetry. arXiv:2006.11341",
+)
 SEGMENTER = _network(
     "segmenter",
     "Separates people from the background",
@@ -90,7 +98,7 @@ PERSON_DETECTOR = _network(
     (-1, 1),
     "Bazarevsky et al. (2020). BlazePose: On-device Real-time Body Pose Tracking. arXiv:2006.10204",
 )
-NETWORKS = (FACE_DETECTOR, FACE_MESH, TIGHT_FACE_MESH, SEGMENTER, PERSON_DETECTOR)
+NETWORKS = (FACE_DETECTOR, FACE_MESH, TIGHT_FACE_MESH, IRIS, SEGMENTER, PERSON_DETECTOR)
 
 
 def download_weights(folder: Path) -> dict[MediaPipeModel, bytes]:

@@ -5,6 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import ClassVar
 
 import numpy as np
 import platformdirs
@@ -24,15 +25,22 @@ class Model(ABC):
     """Of the weights as their makers published them."""
     licence: str
     citation: str
+    is_network: ClassVar[bool] = True
+    """False for a model that is no ONNX file, and that another library runs."""
 
     @property
     @abstractmethod
     def path(self) -> Path:
-        """The ONNX file, whether or not it has been fetched."""
+        """Its file, whether or not it has been fetched."""
 
     @abstractmethod
     def fetch(self) -> None:
         """Put the file at `path`, whole or not at all."""
+
+    def prepare(self) -> None:
+        """Make the model ready for a run, or raise."""
+        if not self.path.exists():
+            self.fetch()
 
 
 Infer = Callable[[Model, np.ndarray], list[np.ndarray]]

@@ -6,6 +6,7 @@ import pyarrow as pa
 
 from fx.extractors.models.added import added_models
 from fx.extractors.models.described import DescribedModel
+from fx.extractors.models.dlib_model import DLIB_68
 from fx.extractors.models.mediapipe import NETWORKS
 from fx.extractors.models.model import Model
 from fx.extractors.models.shipped import shipped_models
@@ -13,7 +14,7 @@ from fx.schemas.exceptions import UsageError
 
 
 def built_in_models() -> dict[str, Model]:
-    return {**{model.name: model for model in NETWORKS}, **shipped_models()}
+    return {**{model.name: model for model in (*NETWORKS, DLIB_68)}, **shipped_models()}
 
 
 def known_models() -> dict[str, Model]:
@@ -43,7 +44,7 @@ def pull_models(names: Iterable[str] = (), *, force: bool = False) -> list[Model
     names, known = list(names), known_models()
     if unknown := sorted(set(names) - set(known)):
         raise UsageError(f"There is no model named {unknown[0]!r}. The models are {', '.join(known)}.")
-    models = [known[name] for name in names or known]
+    models = [known[name] for name in names] or [model for model in known.values() if model.is_network]
     if force:
         # One download can serve several models.
         stamps = [_modified(model) for model in models]
@@ -56,8 +57,7 @@ def pull_models(names: Iterable[str] = (), *, force: bool = False) -> list[Model
 
 def ensure_present(models: Iterable[Model]) -> None:
     for model in models:
-        if not model.path.exists():
-            model.fetch()
+        model.prepare()
 
 
 def _modified(model: Model) -> int | None:

@@ -16,6 +16,8 @@ from fx.extractors.motion.segmenter import segment
 if TYPE_CHECKING:
     from fx.extractors.window import Frame, Window
 
+# Doubtful pixels keep their state. With one threshold they flicker, and that counts as motion, more at higher rates.
+_JOINS, _STAYS = 0.7, 0.05
 _COMPARABLE = 0.25
 """A faceless body counts as a person, not as a flaw of the mask, from this share of the largest one's area."""
 _ESTABLISHED_S = 0.5
@@ -52,12 +54,17 @@ class Silhouettes:
         self._infer = infer
         self._trails = itertools.count()
         self._previous: list[Silhouette] = []
+        self._foreground = np.zeros(0, bool)
 
     def annotate(self, window: "Window") -> None:
         """Fill in every frame's scene, sampled or not."""
-        foregrounds = (segment([frame.picture for frame in window.frames], self._infer) > 0.5).view(np.uint8)
-        for frame, foreground in zip(window.frames, foregrounds, strict=True):
-            frame.scene = self.step(frame, foreground)
+        probabilities = segment([frame.picture for frame in window.frames], self._infer)
+        for frame, probability in zip(window.frames, probabilities, strict=True):
+            if frame.starts_shot:
+                self._foreground = probability > 0.5
+            else:
+                self._foreground = (probability > _JOINS) | (self._foreground & (probability > _STAYS))
+            frame.scene = self.step(frame, self._foreground.astype(np.uint8))
 
     def step(self, frame: "Frame", foreground: np.ndarray) -> Scene:
         """The scene in the next frame, from its uint8 mask of people."""
