@@ -9,6 +9,7 @@ LINEAR = np.where(_ENCODED > 0.04045, ((_ENCODED + 0.055) / 1.055) ** 2.4, _ENCO
 """Light by 8-bit level."""
 TO_XYZ = np.array([[0.412453, 0.357580, 0.180423], [0.212671, 0.715160, 0.072169], [0.019334, 0.119193, 0.950227]])
 _WHITE = np.array([0.95047, 1.0, 1.08883])
+_TOE, _TOE_SLOPE = 0.008856, 7.787
 
 # H, S and V are ratios of small integers, so a multiple of one is whole or at least 1/765 from it.
 _ROUNDING_SLACK = np.float32(2e-4)
@@ -35,9 +36,10 @@ def quantise(plane: np.ndarray, levels: int) -> np.ndarray:
     return codes
 
 
-def lightness(luminance: np.ndarray) -> np.ndarray:
-    """L*, from 0 to 100."""
-    return 116 * _compressed(luminance) - 16
+def luminance_of(lightness: np.ndarray) -> np.ndarray:
+    """Y from L*."""
+    compressed = (lightness + 16) / 116
+    return np.where(compressed**3 > _TOE, compressed**3, (compressed - 16 / 116) / _TOE_SLOPE)
 
 
 def to_lab(rgb: np.ndarray) -> np.ndarray:
@@ -49,13 +51,13 @@ def to_lab(rgb: np.ndarray) -> np.ndarray:
 def to_luv(rgb: np.ndarray) -> np.ndarray:
     """(3, ...) from (..., 3)."""
     xyz = TO_XYZ @ LINEAR.take(rgb.reshape(-1, 3).T)
-    level = lightness(xyz[1])
+    level = 116 * _compressed(xyz[1]) - 16
     u, v = 13 * level * (_chromaticity(xyz) - _chromaticity(_WHITE[:, None]))
     return np.stack([level, u, v]).reshape(3, *rgb.shape[:-1])
 
 
 def _compressed(ratio: np.ndarray) -> np.ndarray:
-    return np.where(ratio > 0.008856, np.cbrt(ratio), 7.787 * ratio + 16 / 116)
+    return np.where(ratio > _TOE, np.cbrt(ratio), _TOE_SLOPE * ratio + 16 / 116)
 
 
 def _chromaticity(xyz: np.ndarray) -> np.ndarray:

@@ -12,7 +12,7 @@ import cv2
 import numpy as np
 
 from fx.extractors.aesthetics.histograms import GRID
-from fx.extractors.aesthetics.images import SQUARE_SIDE, Planes
+from fx.extractors.aesthetics.images import SQUARE_SIDE, Planes, mirror_padded
 from fx.extractors.aesthetics.kernel import kernel
 
 _ORIENTATIONS = 8
@@ -20,7 +20,7 @@ _PREFILTER_MARGIN, _MARGIN = 5, 32
 _SIDE = SQUARE_SIDE + 2 * _MARGIN
 # Beyond this many cycles the prefilter's low-pass keeps under 0.002%.
 _LOW_PASS_CYCLES = 15
-# By scale, the samples that keep every block's mean within about 0.5% of its spread over photographs. Straight
+# By scale, the samples that keep every block's mean within 0.7% of its spread over photographs. Straight
 # horizontal and vertical edges line up with the grid, so the two filters that see them need more samples across.
 _OBLIQUE_SAMPLES = (256, 160, 128, 96)
 _SAMPLES_ALONG_AND_ACROSS = ((200, 320), (128, 320), (128, 160), (96, 96))
@@ -41,7 +41,7 @@ class _Band:
 
 def block_gist(square: Planes) -> np.ndarray:
     """(16, 32): by block, scale and orientation."""
-    padded = _mirrored(_prefiltered(square), _MARGIN)
+    padded = mirror_padded(_prefiltered(square), _MARGIN)
     spectrum = np.fft.fftshift(cv2.dft(padded, flags=cv2.DFT_COMPLEX_OUTPUT), axes=(0, 1)).reshape(_SIDE, -1)
     scratch = np.empty(spectrum.size, np.float32)
     means = []
@@ -62,14 +62,10 @@ def _prefiltered(square: Planes) -> np.ndarray:
     sums = red.astype(np.int16) + green + blue
     sums -= sums.min()
     levels = np.log1p(np.arange(sums.max() + 1) * 255 / max(3, sums.max())).astype(np.float32)
-    a = _mirrored(levels.take(sums), _PREFILTER_MARGIN)
+    a = mirror_padded(levels.take(sums), _PREFILTER_MARGIN)
     d = a - _low_pass(a)
     o = d / (0.2 + np.sqrt(np.abs(_low_pass(d * d))))
     return o[_PREFILTER_MARGIN:-_PREFILTER_MARGIN, _PREFILTER_MARGIN:-_PREFILTER_MARGIN]
-
-
-def _mirrored(image: np.ndarray, margin: int) -> np.ndarray:
-    return cv2.copyMakeBorder(image, margin, margin, margin, margin, cv2.BORDER_REFLECT)
 
 
 def _low_pass(image: np.ndarray) -> np.ndarray:

@@ -37,3 +37,8 @@ def working_and_square(picture: Picture) -> tuple[Planes, Planes]:
     sizes = shrunk_size(picture.width, picture.height, WORKING_SIDE), (SQUARE_SIDE, SQUARE_SIDE)
     working, square = picture.resized(lambda rgb: resize(rgb, sizes))
     return Planes(working), Planes(square)
+
+
+def mirror_padded(plane: np.ndarray, margin: int) -> np.ndarray:
+    """The border pixel repeats, as in NumPy's `symmetric`."""
+    return cv2.copyMakeBorder(plane, margin, margin, margin, margin, cv2.BORDER_REFLECT)

@@ -4,22 +4,23 @@ import math
 
 import numpy as np
 
-from fx.extractors.aesthetics.colour_spaces import LINEAR, TO_XYZ, lightness
+from fx.extractors.aesthetics.colour_spaces import LINEAR, TO_XYZ, luminance_of
 from fx.extractors.aesthetics.histograms import histogram, shannon_entropy
 from fx.extractors.aesthetics.images import Planes
 from fx.extractors.aesthetics.kernel import kernel
 
-# Tables take the place of a power and a cube root a pixel: luminance in 16 bits, and from it L* in 12.
-_LUMINANCE_STEPS, _SPARE_BITS, _BINS = 1 << 16, 8, 1 << 12
-_LUMINANCE = np.rint(np.outer(TO_XYZ[1], LINEAR) * (_LUMINANCE_STEPS << _SPARE_BITS)).astype(np.uint32)
-_LIGHTNESS = lightness((np.arange(_LUMINANCE_STEPS + 1, dtype=np.float32) + 0.5) / _LUMINANCE_STEPS)
-_BIN = np.minimum(_LIGHTNESS * (_BINS / 100), _BINS - 1).astype(np.uint16)
+# Tables take the place of a power and a cube root a pixel. Luminance is in fixed point. Its top 16 bits tell the bin of
+# L* or the one before, and the bins' upper edges settle which.
+_BINS, _ONE, _LOW_BITS = 4096, 1 << 30, 14
+_LUMINANCE = np.rint(np.outer(TO_XYZ[1], LINEAR) * _ONE).astype(np.uint32)
+_UPPER_EDGES = np.append(luminance_of(np.arange(1, _BINS) * 100 / _BINS) * _ONE, 2 * _ONE).astype(np.uint32)
+_LOWEST_BINS = np.searchsorted(_UPPER_EDGES, np.arange(0, _ONE + 2, 1 << _LOW_BITS), "right").astype(np.uint16)
 
 
 def lightness_counts(image: Planes) -> np.ndarray:
     """A fine histogram of L*."""
     bins = np.empty(image.channels[0].shape, np.uint16)
-    _look_up(*(channel.ravel() for channel in image.channels), _LUMINANCE, _BIN, bins.ravel())
+    _look_up(*(channel.ravel() for channel in image.channels), _LOWEST_BINS, bins.ravel())
     return histogram(bins, _BINS)
 
 
@@ -34,9 +35,8 @@ def lightness_entropy(counts: np.ndarray) -> float:
 
 
 @kernel
-def _look_up(
-    red: np.ndarray, green: np.ndarray, blue: np.ndarray, luminance: np.ndarray, table: np.ndarray, bins: np.ndarray
-) -> None:
-    of_red, of_green, of_blue = luminance[0], luminance[1], luminance[2]
+def _look_up(red: np.ndarray, green: np.ndarray, blue: np.ndarray, lowest_bins: np.ndarray, bins: np.ndarray) -> None:
     for i in range(len(bins)):
-        bins[i] = table[np.uint32(of_red[red[i]] + of_green[green[i]] + of_blue[blue[i]]) >> np.uint32(_SPARE_BITS)]
+        luminance = np.uint32(_LUMINANCE[0, red[i]] + _LUMINANCE[1, green[i]] + _LUMINANCE[2, blue[i]])
+        lowest = lowest_bins[luminance >> np.uint32(_LOW_BITS)]
+        bins[i] = lowest + (luminance >= _UPPER_EDGES[lowest])

@@ -107,7 +107,7 @@ def _mean_nearby(strips: np.ndarray, point: np.ndarray) -> tuple[float, float, f
 
 
 @kernel
-def _squared_distance(first: np.ndarray, second: np.ndarray) -> float:
+def _squared_distance(first: np.ndarray, second: np.ndarray) -> np.float32:
     total = np.float32(0)
     for k in range(5):
         total += (first[k] - second[k]) * (first[k] - second[k])

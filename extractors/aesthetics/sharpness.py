@@ -5,11 +5,12 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from fx.extractors.aesthetics.histograms import GRID
+from fx.extractors.aesthetics.images import mirror_padded
 from fx.extractors.aesthetics.kernel import kernel
 from fx.extractors.aesthetics.spectrum import log_log_slope, radii
 
 _WINDOW, _TILE, _TILES = 32, 8, 32
-_HALF = _WINDOW // 2
+_HALF, _MARGIN = _WINDOW // 2, (_WINDOW - _TILE) // 2
 _RINGS = np.arange(1, _HALF + 1)
 
 # The Hann window is symmetric, so about its centre the DFT's cosines see only the sums of mirrored pixels, and its
@@ -25,7 +26,7 @@ _RING_SHARES = (np.outer(_MIRRORS, _MIRRORS) / 2 / np.bincount(radii(_WINDOW).ra
 
 def sharpness(grey: np.ndarray) -> tuple[float, float, float, float]:
     """The mean, variance, minimum and maximum over the 16 blocks."""
-    padded = cv2.copyMakeBorder(grey, *[(_WINDOW - _TILE) // 2] * 4, cv2.BORDER_REFLECT)
+    padded = mirror_padded(grey, _MARGIN)
     alpha = -log_log_slope(_RINGS, _ring_amplitudes(padded) + 1e-12)
     spectral = 1 / (1 + np.exp(3 * (alpha - 2)))
     tiles = np.sqrt(spectral * _total_variation(padded) / (4 * 255))
@@ -74,7 +75,7 @@ def _add_rings(rows: np.ndarray, folded: np.ndarray, amplitudes: np.ndarray) -> 
 
 def _total_variation(padded: np.ndarray) -> np.ndarray:
     """(32, 32): the largest sum of a 2 x 2 patch's six absolute differences, in the 10 x 10 about each tile."""
-    margin = (_WINDOW - _TILE) // 2 - 1
+    margin = _MARGIN - 1
     centre = padded[margin:-margin, margin:-margin].astype(np.int16)
     a, b, c, d = centre[:-1, :-1], centre[:-1, 1:], centre[1:, :-1], centre[1:, 1:]
     sums = abs(a - b) + abs(a - c) + abs(a - d) + abs(b - c) + abs(b - d) + abs(c - d)

@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from fx.extractors.aesthetics.histograms import histogram
+from fx.extractors.aesthetics.images import mirror_padded
 from fx.extractors.aesthetics.kernel import kernel
 
 _LARGEST_WINDOW, _SCALES = 32, 5
@@ -18,7 +19,7 @@ _UNIFORM_SPREAD = 21.5
 
 def coarseness(grey: np.ndarray) -> float:
     """The mean window size, of 2 to 32, at which the windows on either side of a pixel differ most."""
-    sums = cv2.integral(cv2.copyMakeBorder(grey, *[_LARGEST_WINDOW] * 4, cv2.BORDER_REFLECT))
+    sums = cv2.integral(mirror_padded(grey, _LARGEST_WINDOW))
     return _total_best_size(sums, np.empty(grey.shape[1], np.int32)) / grey.size
 
 

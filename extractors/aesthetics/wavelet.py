@@ -29,5 +29,5 @@ def _haar_step(plane: np.ndarray, coarser: np.ndarray) -> float:
             a, b, c, d = upper[2 * x], upper[2 * x + 1], lower[2 * x], lower[2 * x + 1]
             result[x] = (a + b + c + d) * np.float32(0.5)
             in_row += abs((a + b) - (c + d)) + abs((a - b) + (c - d)) + abs((a - b) - (c - d))
-        total += in_row / 2
+        total += float(in_row) / 2
     return total

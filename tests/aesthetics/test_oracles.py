@@ -100,10 +100,11 @@ def test_colour_spaces_are_scikit_images_even_at_the_edges_of_bins():
     assert np.allclose(colour_spaces.to_lab(rgb[0]), color.rgb2lab(rgb[0]))
 
 
-def test_every_grey_falls_in_its_own_bin_of_lightness():
-    """In a monochrome photograph, one level in the wrong bin would move many pixels."""
-    counts = lightness_counts(Planes(RAMP[:1])).reshape(256, -1).sum(axis=1)
-    assert np.array_equal(counts, np.bincount(reference.quantised(color.rgb2lab(RAMP[0])[:, 0] / 100, 256)))
+def test_every_grey_and_a_sample_of_colours_fall_in_their_own_bins_of_lightness():
+    """In a picture of few colours, one in the wrong bin would move many pixels."""
+    rgb = np.vstack([noise(40, 256), RAMP[:1]])
+    counts = lightness_counts(Planes(rgb)).reshape(256, -1).sum(axis=1)
+    assert np.array_equal(counts, np.bincount(reference.quantised(color.rgb2lab(rgb)[..., 0] / 100, 256).ravel()))
 
 
 @given(st.integers(32, 90), st.integers(32, 90), seeds)
