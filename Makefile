@@ -1,5 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
+PIP_INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt --editable
 PARTS := cli extractors featurestore pipeline schemas
 
 .PHONY: install demo test lint types
@@ -8,7 +9,11 @@ install: .venv/installed
 
 .venv/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[dev]"
+	$(PIP_INSTALL) .
+	touch $@
+
+.venv/installed-dev: .venv/installed
+	$(PIP_INSTALL) ".[dev]"
 	touch $@
 
 demo: install
@@ -19,12 +24,12 @@ demo: install
 test: lint types
 	$(BIN)/pytest
 
-lint: install build/layout/fx
+lint: .venv/installed-dev build/layout/fx
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	cd build/layout && ../../$(BIN)/lint-imports --config ../../pyproject.toml
 
-types: install build/layout/fx
+types: .venv/installed-dev build/layout/fx
 	cd build/layout && ../../$(BIN)/mypy --config-file ../../pyproject.toml -p fx
 
 # mypy and import-linter read folders, so they need the parts laid out as they are installed.

@@ -1,46 +1,57 @@
-"""Where a video has changed since it was last searched. Nobody new can be anywhere else."""
+"""Choose the tiles of a video's frame in which small new faces may have appeared."""
 
 import math
+from collections.abc import Sequence
 
 import cv2
 import numpy as np
 
 from fx.extractors.media.picture import Picture, Region
 
-_CELLS_A_FACE = 4
+_CELLS_A_TILE = 48
 _NOTICEABLE = 12
 """A difference in any of red, green and blue, out of 255."""
-_WHOLE_EVERY = 8
-"""One search in this many covers everything, for a face that lay still and was missed."""
+# How many searches a tile sits out at most, if only followed people move in it, and if nothing does.
+_WAIT_BEHIND_PEOPLE, _WAIT_WHEN_STILL = 4, 30
+_BUSY_SHARE = 1 / 3
+"""The share of the tiles that one search may cover while someone is being followed."""
 
 
 class ChangeWatch:
-    def __init__(self) -> None:
-        self._searched: np.ndarray | None = None
-        self._searches = 0
+    """Remembers how each tile looked when it was last searched. It must always be offered the same tiles."""
 
-    def to_search(self, picture: Picture, smallest_face: float) -> Region | None:
-        """The upright rectangle about all changes, which from now on counts as searched; None if there are none."""
-        cell = smallest_face / _CELLS_A_FACE
-        columns, rows = math.ceil(picture.width / cell), math.ceil(picture.height / cell)
-        now = picture.sample(picture.whole, (columns, rows))
-        self._searches += 1
-        if self._searched is None or self._searches % _WHOLE_EVERY == 0:
-            self._searched = now
-            return picture.whole
+    def __init__(self) -> None:
+        self._searched = np.zeros(0, np.uint8)
+        self._waits = np.zeros(0, int)
+
+    def choose(self, picture: Picture, followed: Sequence[Region], tiles: Sequence[Region]) -> list[Region]:
+        cell = max(tiles[0].width, tiles[0].height) / _CELLS_A_TILE
+        now = picture.sample(picture.whole, (math.ceil(picture.width / cell), math.ceil(picture.height / cell)))
+        if not self._searched.size:
+            self._searched, self._waits = now, np.zeros(len(tiles), int)
+            return list(tiles)
+
         changed = (cv2.absdiff(now, self._searched).max(axis=2) > _NOTICEABLE).view(np.uint8)
         # Lone cells are noise, or leaves in the wind.
-        x, y, width, height = cv2.boundingRect(cv2.erode(changed, np.ones((2, 2), np.uint8)))
-        if not width:
-            return None
-        # Elsewhere the old picture stays, so that slow changes add up.
-        self._searched[y : y + height, x : x + width] = now[y : y + height, x : x + width]
-        left, top, right, bottom = (
-            x - 2 * _CELLS_A_FACE,
-            y - 2 * _CELLS_A_FACE,
-            x + width + 2 * _CELLS_A_FACE,
-            y + height + 2 * _CELLS_A_FACE,
-        )
-        return picture.whole.part(
-            max(0, left / columns), max(0, top / rows), min(1, right / columns), min(1, bottom / rows)
-        )
+        changed = cv2.erode(changed, np.ones((2, 2), np.uint8))
+        unexplained = changed.copy()
+        for face in followed:
+            unexplained[_cells(Region(face.x, face.y + face.width, 2.2 * face.width, 3.6 * face.width), cell)] = 0
+        areas = [_cells(tile, cell) for tile in tiles]
+        self._waits += 1
+        urgencies = np.array([np.count_nonzero(unexplained[area]) for area in areas]) * self._waits
+        urgencies += self._waits // [_WAIT_BEHIND_PEOPLE if changed[area].any() else _WAIT_WHEN_STILL for area in areas]
+        budget = math.ceil(len(tiles) * (_BUSY_SHARE if followed else 1))
+        chosen = [index for index in np.argsort(-urgencies, kind="stable")[:budget] if urgencies[index]]
+        for index in chosen:
+            # Elsewhere the old picture stays, so that slow changes add up.
+            self._searched[areas[index]], self._waits[index] = now[areas[index]], 0
+        return [tiles[index] for index in chosen]
+
+
+def _cells(region: Region, cell: float) -> tuple[slice, slice]:
+    rows, columns = (
+        slice(max(0, int((centre - side / 2) / cell)), max(0, math.ceil((centre + side / 2) / cell)))
+        for centre, side in ((region.y, region.height), (region.x, region.width))
+    )
+    return rows, columns

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from fx.extractors.faces.detector import TileChoice
 from fx.extractors.faces.finding import Face, FaceFinder, agree
 from fx.extractors.faces.mesh import fit_meshes
 from fx.extractors.media.picture import Picture, Region
@@ -11,7 +12,7 @@ _FACE_OVER_PICTURE = 0.95
 
 
 class CropFinder(FaceFinder):
-    def search(self, picture: Picture, known: Sequence[Region] = (), within: Region | None = None) -> list[Face]:
+    def search(self, picture: Picture, known: Sequence[Region] = (), choose: TileChoice = list) -> list[Face]:
         return [] if known else [self._only_face(picture)]
 
     def follow(self, picture: Picture, boxes: Sequence[Region]) -> list[Face | None]:

@@ -1,12 +1,13 @@
 """Find candidate faces with BlazeFace (Bazarevsky et al. 2019).
 
-The network is fully convolutional, so it takes a picture in its own shape. It sees faces of about 12 to 100 input
-pixels; a pyramid of views covers every size from there to a face that fills the picture.
+The network sees faces of about 16 to 100 input pixels, so a pyramid of views covers every size from there to a face
+that fills the picture. It takes inputs of any shape, but misses small faces in those larger than it was trained on,
+so large views are cut into tiles.
 """
 
 import itertools
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -15,18 +16,22 @@ from fx.extractors.media.picture import Picture, Region, Size, planar_batch
 from fx.extractors.models.mediapipe import FACE_DETECTOR
 from fx.extractors.models.model import Infer
 
-_SMALLEST_SEEN = 12
-_LARGEST_SEEN = 90
+_SMALLEST_SEEN, _LARGEST_SEEN = 16, 100
 _PYRAMID_STEP = 3
-_FINEST_VIEW = 384
+_TILE, _TILE_OVERLAP = 192, 32
+_FINEST_VIEW = 2 * _TILE - _TILE_OVERLAP
 """Small pictures are searched at this many pixels along their longer side, which finds faces below `min_size`."""
-_TILE, _TILE_OVERLAP = 512, 64
+_TILES_A_BATCH = 64
 _COARSEST_MARGIN = 16
 _SIDE_MULTIPLE = 32
 _ANCHOR_STRIDE = 4
 _NEARBY_VIEW, _NEARBY_FACE = 96, 28
-_MIN_SCORE = 0.4
+_MIN_SCORE = 0.15
+"""Low, because each candidate gets a second look."""
 _SAME_FACE_OVERLAP = 0.3
+
+TileChoice = Callable[[Sequence[Region]], Sequence[Region]]
+"""Picks, from the tiles of the finest view, those to search."""
 
 
 @dataclass(frozen=True)
@@ -36,67 +41,72 @@ class Detection:
     score: float
 
 
-def search(picture: Picture, min_size: float, infer: Infer, within: Region | None = None) -> list[Detection]:
-    """Candidates, best first. Small ones, which cost the most to find, are sought only `within` an upright region."""
-    views = _views(picture, _SMALLEST_SEEN / smallest_face(picture, min_size), within or picture.whole)
-    return _merge(np.concatenate([_candidates(picture, region, size, infer) for region, size in views]))
-
-
-def smallest_face(picture: Picture, min_size: float) -> float:
-    """The width in pixels from which a search finds faces."""
-    return max(_SMALLEST_SEEN, min(min_size, _SMALLEST_SEEN * max(picture.width, picture.height) / _FINEST_VIEW))
+def search(picture: Picture, min_size: float, infer: Infer, choose: TileChoice = list) -> list[Detection]:
+    """Candidates, best first."""
+    found = []
+    for level, (tiles, size) in enumerate(_pyramid(picture, min_size)):
+        chosen = choose(tiles) if level == 0 else tiles
+        for start in range(0, len(chosen), _TILES_A_BATCH):
+            found += _candidates(picture, chosen[start : start + _TILES_A_BATCH], size, infer)
+    return _merge(found)
 
 
 def search_nearby(picture: Picture, face: Region, infer: Infer) -> list[Detection]:
-    """Candidates within about a face's width of this one, at a tenth of a search's cost."""
+    """Candidates within about a face's width of this one, at a quarter of one tile's cost."""
     side = face.width * _NEARBY_VIEW / _NEARBY_FACE
-    return _merge(_candidates(picture, Region(face.x, face.y, side, side), (_NEARBY_VIEW, _NEARBY_VIEW), infer))
+    return _merge(_candidates(picture, [Region(face.x, face.y, side, side)], (_NEARBY_VIEW, _NEARBY_VIEW), infer))
 
 
-def _views(picture: Picture, scale: float, area: Region) -> Iterator[tuple[Region, Size]]:
+def _pyramid(picture: Picture, min_size: float) -> Iterator[tuple[list[Region], Size]]:
+    """Each view's tiles and their input size, finest first."""
+    scale = min(1, max(_SMALLEST_SEEN / min_size, _FINEST_VIEW / max(picture.width, picture.height)))
     while True:
         coarsest = min(picture.width, picture.height) * scale <= _LARGEST_SEEN
         # A face that fills the picture needs some background around it.
-        area, margin = (picture.whole, _COARSEST_MARGIN) if coarsest else (area, 0)
-        (width, xs), (height, ys) = (_tiles(side * scale, margin) for side in (area.width, area.height))
-        for y, x in itertools.product(ys, xs):
-            yield Region(area.x + x / scale, area.y + y / scale, width / scale, height / scale), (width, height)
+        margin = _COARSEST_MARGIN if coarsest else 0
+        (width, xs), (height, ys) = (_tiles(side * scale, margin) for side in (picture.width, picture.height))
+        tiles = [Region(x / scale, y / scale, width / scale, height / scale) for y, x in itertools.product(ys, xs)]
+        yield tiles, (width, height)
         if coarsest:
             return
-        scale, area = scale / _PYRAMID_STEP, picture.whole
+        scale /= _PYRAMID_STEP
 
 
 def _tiles(length: float, margin: int) -> tuple[int, list[float]]:
-    """The side and the centres of the fewest equal tiles that cover a length, measured from its middle."""
-    count = max(1, math.ceil((length - _TILE_OVERLAP) / (_TILE - _TILE_OVERLAP)))
+    """The side and the centres of the fewest equal tiles that cover a length."""
+    count = max(1, math.ceil((round(length) - _TILE_OVERLAP) / (_TILE - _TILE_OVERLAP)))
     needed = round((length + (count - 1) * _TILE_OVERLAP) / count) + margin
-    side = max(1, math.ceil(needed / _SIDE_MULTIPLE)) * _SIDE_MULTIPLE
-    return side, np.linspace(-(length - side) / 2, (length - side) / 2, count).tolist() if count > 1 else [0.0]
+    side = min(_TILE, max(1, math.ceil(needed / _SIDE_MULTIPLE)) * _SIDE_MULTIPLE)
+    return side, [length / 2] if count == 1 else np.linspace(side / 2, length - side / 2, count).tolist()
 
 
-def _candidates(picture: Picture, region: Region, size: Size, infer: Infer) -> np.ndarray:
-    """A row for each anchor that fires: x, y, side, the step from the right eye to the left, and the score."""
-    sample = picture.sample(region, size, black_outside=True, smooth=size[0] * size[1] < 128**2)
-    boxes, logits = (output[0] for output in infer(FACE_DETECTOR, planar_batch([sample])))
-    anchors = np.flatnonzero(logits > math.log(_MIN_SCORE / (1 - _MIN_SCORE)))
-    boxes = boxes.reshape(-1, 16)[anchors]
-    row, column = np.divmod(anchors, size[0] // _ANCHOR_STRIDE)
-    centres = (np.column_stack([column, row]) + 0.5) * _ANCHOR_STRIDE + boxes[:, :2]
-    (step, _, left), (_, _, top), _ = region.transform(size)
-    sides, eyes = boxes[:, 2:4].max(axis=1) * step, (boxes[:, 6:8] - boxes[:, 4:6]) * step
-    rows = np.column_stack([centres * step + (left, top), sides, eyes, 1 / (1 + np.exp(-logits[anchors]))])
-    return rows[sides > 0]
+def _candidates(picture: Picture, regions: Sequence[Region], size: Size, infer: Infer) -> list[np.ndarray]:
+    """By region, a row for each anchor that fires: x, y, side, the step from the right eye to the left, and score."""
+    smooth = size[0] * size[1] < 128**2
+    samples = [picture.sample(region, size, black_outside=True, smooth=smooth) for region in regions]
+    found = []
+    for region, boxes, logits in zip(regions, *infer(FACE_DETECTOR, planar_batch(samples)), strict=True):
+        anchors = np.flatnonzero(logits > math.log(_MIN_SCORE / (1 - _MIN_SCORE)))
+        if anchors.size:
+            boxes = boxes.reshape(-1, 16)[anchors]
+            row, column = np.divmod(anchors, size[0] // _ANCHOR_STRIDE)
+            centres = (np.column_stack([column, row]) + 0.5) * _ANCHOR_STRIDE + boxes[:, :2]
+            (step, _, left), (_, _, top), _ = region.transform(size)
+            sides, eyes = boxes[:, 2:4].max(axis=1) * step, (boxes[:, 6:8] - boxes[:, 4:6]) * step
+            rows = np.column_stack([centres * step + (left, top), sides, eyes, 1 / (1 + np.exp(-logits[anchors]))])
+            found.append(rows[sides > 0])
+    return found
 
 
-def _merge(candidates: np.ndarray) -> list[Detection]:
+def _merge(found: list[np.ndarray]) -> list[Detection]:
     """Average the candidates that overlap the best one, by score, and go on with the rest."""
     detections = []
+    candidates = np.concatenate([np.empty((0, 6)), *found])
     candidates = candidates[np.argsort(-candidates[:, -1], kind="stable")]
     while len(candidates):
         centres, sides, scores = candidates[:, :2], candidates[:, 2:3], candidates[:, -1]
-        shared = np.clip((sides + sides[0]) / 2 - np.abs(centres - centres[0]), 0, np.minimum(sides, sides[0])).prod(
-            axis=1
-        )
+        overlaps = (sides + sides[0]) / 2 - np.abs(centres - centres[0])
+        shared = np.clip(overlaps, 0, np.minimum(sides, sides[0])).prod(axis=1)
         same = shared > _SAME_FACE_OVERLAP * (sides[:, 0] ** 2 + sides[0, 0] ** 2 - shared)
         x, y, side, eyes_x, eyes_y, _ = np.average(candidates[same], axis=0, weights=scores[same]).tolist()
         detections.append(Detection(Region(x, y, side, side, math.atan2(eyes_y, eyes_x)), float(scores[0])))

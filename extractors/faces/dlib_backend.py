@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from fx.extractors.faces.detector import TileChoice
 from fx.extractors.faces.finding import Face, FaceFinder, agree
 from fx.extractors.faces.mesh import fit_meshes
 from fx.extractors.media.picture import Picture, Region
@@ -27,7 +28,7 @@ class DlibFinder(FaceFinder):
         super().__init__(infer, min_size)
         self._last: tuple[Picture | None, list[Face]] = (None, [])
 
-    def search(self, picture: Picture, known: Sequence[Region] = (), within: Region | None = None) -> list[Face]:
+    def search(self, picture: Picture, known: Sequence[Region] = (), choose: TileChoice = list) -> list[Face]:
         return [face for face in self._faces(picture) if face.box not in known]
 
     def follow(self, picture: Picture, boxes: Sequence[Region]) -> list[Face | None]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fx.extractors.faces.detector import Detection, search, search_nearby, smallest_face
+from fx.extractors.faces.detector import Detection, TileChoice, search, search_nearby
 from fx.extractors.faces.mesh import Mesh, fit_meshes
 from fx.extractors.media.picture import Picture, Region
 from fx.extractors.models.model import Infer
@@ -16,8 +16,11 @@ _SURE, _USABLE, _HOPELESS = 10.0, 2.0, -5.0
 # The detector's log-odds span a fifth of the mesh's range.
 _DETECTOR_WEIGHT = 5.0
 _ENOUGH_EVIDENCE = 4.0
+_DOUBTFUL = 0.4
+"""A detector's score."""
 # How far, in face widths and radians, a face may lie from its crop's centre before the mesh is fitted again.
 _MAX_SHIFT, _MAX_TURN = 0.08, 0.15
+_JUMP = 0.12
 _SAME_PLACE = 0.35
 
 
@@ -55,58 +58,59 @@ class FaceFinder:
         self._infer = infer
         self._min_size = min_size
 
-    def smallest_face(self, picture: Picture) -> float:
-        return smallest_face(picture, self._min_size)
-
-    def search(self, picture: Picture, known: Sequence[Region] = (), within: Region | None = None) -> list[Face]:
+    def search(self, picture: Picture, known: Sequence[Region] = (), choose: TileChoice = list) -> list[Face]:
         """Every face in the picture, from left to right, but those that agree with a known box."""
-        detections = search(picture, self._min_size, self._infer, within)
-        fresh = [found for found in detections if not any(agree(found.box, box, 0.25) for box in known)]
         faces: list[Face] = []
-        for face in sorted(self._confirm(picture, fresh), key=lambda face: -face.strength):
-            if not any(same_place(face.box, kept.box) for kept in faces):
+        for candidate in search(picture, self._min_size, self._infer, choose):
+            # A weak candidate on a face is a part of it. A strong one may show that a followed face has drifted.
+            taken = [face.box for face in faces] + (list(known) if candidate.score < _DOUBTFUL else [])
+            if any(same_place(candidate.box, box) for box in taken) or any(
+                agree(candidate.box, box, 0.25) for box in known
+            ):
+                continue
+            face = self._look_again(picture, candidate.box, candidate.score)
+            if face and not any(same_place(face.box, other.box) for other in faces):
                 faces.append(face)
         return sorted(faces, key=lambda face: face.box.x)
 
     def follow(self, picture: Picture, boxes: Sequence[Region]) -> list[Face | None]:
         """The face at or near each box of a neighbouring frame, if there still is one."""
         meshes = self._settle(picture, boxes, fit_meshes(picture, boxes, self._infer, tight=True), _SURE)
-        return [
-            Face(mesh.box, mesh.score, mesh)
-            if mesh.logit >= _USABLE and _shows(picture, mesh.box)
-            else self.recover(picture, box)
-            for box, mesh in zip(boxes, meshes, strict=True)
-        ]
+        return [self._followed(picture, box, mesh) for box, mesh in zip(boxes, meshes, strict=True)]
 
     def recover(self, picture: Picture, box: Region) -> Face | None:
-        """The face that the detector finds nearest to the box."""
-        nearby = [found for found in search_nearby(picture, box, self._infer) if agree(found.box, box, 0.75)]
-        faces = self._confirm(picture, nearby)
-        return min(faces, key=lambda face: _distance(face.box, box), default=None)
+        """The face nearest to a rough box."""
+        return self._look_again(picture, box, None)
 
-    def _confirm(self, picture: Picture, detections: Sequence[Detection]) -> list[Face]:
-        boxes = [detection.box for detection in detections]
-        meshes = fit_meshes(picture, boxes, self._infer)
+    def _look_again(self, picture: Picture, box: Region, first_score: float | None) -> Face | None:
+        """Detect once more, centred and at the detector's best size.
+
+        That rejects most false alarms, and gives the mesh the same start wherever the box came from.
+        """
+        nearby = [found for found in search_nearby(picture, box, self._infer) if found.score >= _DOUBTFUL]
+        for detection in sorted(nearby, key=lambda found: _distance(found.box, box)):
+            if agree(detection.box, box, 0.75) and (face := self._confirm(picture, detection, first_score)):
+                return face
+        return None
+
+    def _followed(self, picture: Picture, box: Region, mesh: Mesh) -> Face | None:
+        if mesh.logit < _USABLE or not _shows(picture, mesh.box):
+            return self.recover(picture, box)
+        face = Face(mesh.box, mesh.score, mesh)
+        if agree(mesh.box, box, _JUMP):
+            return face
+        # From far off, the mesh can settle confidently on half a face.
+        redetected = self.recover(picture, mesh.box)
+        return redetected if redetected and redetected.mesh else face
+
+    def _confirm(self, picture: Picture, detection: Detection, first_score: float | None) -> Face | None:
         # The detector's box is rough, so the mesh is always fitted again about its own points.
-        meshes = self._settle(picture, boxes, meshes)
-        faces = []
-        for detection, mesh in zip(detections, meshes, strict=True):
-            if _shows(picture, detection.box) and self._is_face(picture, detection, mesh):
-                fitted = mesh.logit >= _USABLE
-                faces.append(Face(mesh.box, mesh.score, mesh) if fitted else Face(detection.box, detection.score, None))
-        return faces
-
-    def _is_face(self, picture: Picture, detection: Detection, mesh: Mesh) -> bool:
-        if not _HOPELESS < mesh.logit < _SURE:
-            return mesh.logit >= _SURE
-        # A second look, centred and at the detector's best size, seldom repeats a false alarm.
-        again = [
-            found.score
-            for found in search_nearby(picture, detection.box, self._infer)
-            if same_place(found.box, detection.box)
-        ]
-        score = min(0.99, (detection.score + max(again, default=0.2)) / 2)
-        return _DETECTOR_WEIGHT * math.log(score / (1 - score)) + mesh.logit >= _ENOUGH_EVIDENCE
+        (mesh,) = self._settle(picture, [detection.box], fit_meshes(picture, [detection.box], self._infer))
+        score = min(0.99, (detection.score + (first_score or detection.score)) / 2)
+        evidence = _DETECTOR_WEIGHT * math.log(score / (1 - score)) + mesh.logit
+        if mesh.logit <= _HOPELESS or evidence < _ENOUGH_EVIDENCE or not _shows(picture, detection.box):
+            return None
+        return Face(mesh.box, mesh.score, mesh) if mesh.logit >= _USABLE else Face(detection.box, detection.score, None)
 
     def _settle(
         self, picture: Picture, boxes: Sequence[Region], meshes: list[Mesh], refit_below: float = math.inf

@@ -10,6 +10,8 @@ from pathlib import Path
 import numpy as np
 
 GEOMETRY_FILE = Path(__file__).with_name("geometry.npz")
+YAW_GAIN = 0.003
+"""A degree. The mesh flattens turned heads: in three-quarter studio portraits it reads 38 degrees."""
 
 
 @dataclass(frozen=True)
@@ -43,7 +45,8 @@ class Geometry:
         yaw = np.arcsin(np.clip(-rotation[:, 2, 0], -1, 1))
         pitch = np.arctan2(rotation[:, 2, 1], rotation[:, 2, 2])
         roll = np.arctan2(rotation[:, 1, 0], rotation[:, 0, 0])
-        return np.degrees(np.column_stack([yaw, pitch, roll]))
+        yaw, pitch, roll = np.degrees([yaw, pitch, roll])
+        return np.column_stack([np.clip(yaw * (1 + YAW_GAIN * np.abs(yaw)), -90, 90), pitch, roll])
 
 
 @cache

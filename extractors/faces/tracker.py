@@ -5,6 +5,7 @@ begin where it first shows, not where it was first looked for.
 """
 
 from dataclasses import dataclass
+from functools import partial
 
 from fx.extractors.faces.appearance import describe, likeness
 from fx.extractors.faces.changes import ChangeWatch
@@ -31,7 +32,7 @@ class Tracker:
     def __init__(self, finder: FaceFinder) -> None:
         self._finder = finder
         self._leads: dict[int, _Lead] = {}
-        self._changes: ChangeWatch | None = None
+        self._changes = ChangeWatch()
         self._shot = 0
         self.tracklets: list[Tracklet] = []
 
@@ -44,7 +45,7 @@ class Tracker:
         return self._finder.searches_every_frame
 
     def restart(self) -> None:
-        self._leads, self._changes = {}, None
+        self._leads, self._changes = {}, ChangeWatch()
 
     def annotate(self, window: Window) -> None:
         """Fill in the sampled frames' faces."""
@@ -57,7 +58,8 @@ class Tracker:
             self._follow(self._leads, frame)
         last = frames[-1]
         if followed - last.faces.keys():
-            self._changes = None
+            # Someone was lost, perhaps without moving, so everything is searched again.
+            self._changes = ChangeWatch()
         newcomers = {tracklet: _Lead(last.faces[tracklet].box, last.t) for tracklet in self._search(last)}
         for frame in reversed(frames[:-1]):
             self._follow(newcomers, frame)
@@ -96,10 +98,9 @@ class Tracker:
             # The mesh alone can cling to the back of a head, or to what was behind it.
             if not face.is_sure and self._finder.recover(frame.picture, face.box) is None:
                 del frame.faces[tracklet]
-        started: list[int] = []
-        if not (within := self._area_to_search(frame)):
-            return started
-        for face in self._finder.search(frame.picture, [face.box for face in frame.faces.values()], within):
+        started = []
+        known = [face.box for face in frame.faces.values()]
+        for face in self._finder.search(frame.picture, known, partial(self._changes.choose, frame.picture, known)):
             holder = _holder(frame, face)
             if holder is None:
                 started.append(len(self.tracklets))
@@ -108,13 +109,6 @@ class Tracker:
             elif face.strength > frame.faces[holder].strength + _CLEARLY_BETTER:
                 frame.faces[holder] = face
         return started
-
-    def _area_to_search(self, frame: Frame) -> Region | None:
-        # Everything, at a start and after a loss. The watch begins with the next search, so a still is spared it.
-        if self._changes is None or self._finder.searches_every_frame:
-            self._changes = ChangeWatch()
-            return frame.picture.whole
-        return self._changes.to_search(frame.picture, self._finder.smallest_face(frame.picture))
 
     def _record(self, frames: list[Frame]) -> None:
         for frame in frames:
