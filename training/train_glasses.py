@@ -37,7 +37,7 @@ def main(data: Path) -> None:
         Path(__file__).with_name("glasses.csv"),
         [Classes("eyewear", ("none", "glasses", "sunglasses"))],
         # A tight crop spends the pixels on thin rims.
-        options=Options(size=48, scale=0.85, epochs=14, balance=0.3),
+        options=Options(size=48, scale=0.85, mirror="always", epochs=20, balance=0.5),
         backend="crop",
         terms=TERMS,
         limits=LIMITS,
