@@ -27,7 +27,7 @@ test: lint types
 lint: .venv/installed-dev build/layout/fx
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	cd build/layout && ../../$(BIN)/lint-imports --config ../../pyproject.toml
+	cd build/layout && ../../$(BIN)/lint-imports ../../pyproject.toml
 
 types: .venv/installed-dev build/layout/fx
 	cd build/layout && ../../$(BIN)/mypy --config-file ../../pyproject.toml -p fx

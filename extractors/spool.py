@@ -4,6 +4,7 @@ import os
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import pyarrow as pa
 
@@ -27,9 +28,16 @@ class Spool:
         if self._held_bytes > _MEMORY_BYTES:
             descriptor, name = tempfile.mkstemp(".arrow", dir=self._folder)
             self._files.append(name)
-            with os.fdopen(descriptor, "wb") as file, pa.ipc.new_stream(file, batch.schema) as writer:
-                writer.write_batch(pa.concat_batches(self._held))
+            with os.fdopen(descriptor, "wb") as file:
+                file.write(_serialised(self._held))
             self._held, self._held_bytes = [], 0
+
+    def __getstate__(self) -> dict[str, Any]:
+        # Pickle would take a wide table apart column by column.
+        return {**vars(self), "_held": self._held and _serialised(self._held)}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, _held=state["_held"] and list(pa.ipc.open_stream(state["_held"])))
 
     def __iter__(self) -> Iterator[pa.RecordBatch]:
         for path in map(Path, self._files):
@@ -37,3 +45,10 @@ class Spool:
             path.unlink()
         if self._held:
             yield self._held[0] if len(self._held) == 1 else pa.concat_batches(self._held)
+
+
+def _serialised(batches: list[pa.RecordBatch]) -> bytes:
+    sink = pa.BufferOutputStream()
+    with pa.ipc.new_stream(sink, batches[0].schema) as writer:
+        writer.write_batch(pa.concat_batches(batches))
+    return sink.getvalue().to_pybytes()

@@ -22,9 +22,8 @@ _SINGLE_THREADED = dict.fromkeys(
     ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "NUMBA_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"), "1"
 )
 # Keep freed frames for the next ones instead of faulting their pages in again, and use huge pages: a tenth quicker.
-_MALLOC = {
-    "GLIBC_TUNABLES": f"glibc.malloc.mmap_threshold={32 << 20}:glibc.malloc.trim_threshold={128 << 20}:glibc.malloc.hugetlb=1"
-}
+_MALLOC_TUNING = (f"mmap_threshold={32 << 20}", f"trim_threshold={128 << 20}", "hugetlb=1")
+_MALLOC = {"GLIBC_TUNABLES": ":".join(f"glibc.malloc.{tuning}" for tuning in _MALLOC_TUNING)}
 
 
 @dataclass(frozen=True)

@@ -75,7 +75,7 @@ def stamp_of(status: os.stat_result) -> str:
 
 def content_hash(path: Path) -> str:
     with path.open("rb") as file:
-        return hashlib.file_digest(file, xxhash.xxh3_128).hexdigest()  # type: ignore[arg-type]
+        return hashlib.file_digest(file, xxhash.xxh3_128).hexdigest()
 
 
 def _add(listing: Listing, item: str, path: str) -> None:

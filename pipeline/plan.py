@@ -55,7 +55,7 @@ def make_plan(store: Store, target: Target, setup: Setup, *, replace: bool, prun
     }
     if changes and not replace:
         raise RecipeConflict(
-            f"Corpus {target.corpus!r} was extracted with {next(iter(changes.values()))}, and a table never mixes the two.\n"
+            f"Corpus {target.corpus!r} was extracted with {next(iter(changes.values()))}; a table never mixes them.\n"
             f"Add --replace to redo {', '.join(changes)}, or keep both by naming another corpus with --corpus."
         )
 

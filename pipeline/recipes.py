@@ -144,6 +144,6 @@ def _check_orphans(setup: Setup, orphans: list[Recipe]) -> None:
     for recipe in orphans:
         if recipe["fps"] != setup.fps or any(current.get(name, old) != old for name, old in recipe["upstream"].items()):
             raise FxError(
-                f"These settings would outdate the corpus's {recipe['feature']} rows, whose extractor is not installed.\n"
+                f"These settings would outdate the {recipe['feature']} rows, whose extractor is not installed.\n"
                 "Install it again, or extract into another corpus."
             )

@@ -21,6 +21,10 @@ _PYRAMID_STEP = 3
 _TILE, _TILE_OVERLAP = 192, 32
 _FINEST_VIEW = 2 * _TILE - _TILE_OVERLAP
 """Small pictures are searched at this many pixels along their longer side, which finds faces below `min_size`."""
+_LARGE_PICTURE = 4096
+"""Beyond this many pixels along the longer side, the smallest face grows with the picture, and the cost does not."""
+_BLANK = 12
+"""A tile whose levels span less than this, as sky or a studio backdrop does, shows no face."""
 _TILES_A_BATCH = 64
 _COARSEST_MARGIN = 16
 _SIDE_MULTIPLE = 32
@@ -59,7 +63,8 @@ def search_nearby(picture: Picture, face: Region, infer: Infer) -> list[Detectio
 
 def _pyramid(picture: Picture, min_size: float) -> Iterator[tuple[list[Region], Size]]:
     """Each view's tiles and their input size, finest first."""
-    scale = min(1, max(_SMALLEST_SEEN / min_size, _FINEST_VIEW / max(picture.width, picture.height)))
+    longer = max(picture.width, picture.height)
+    scale = min(1, max(_SMALLEST_SEEN / min_size * min(1, _LARGE_PICTURE / longer), _FINEST_VIEW / longer))
     while True:
         coarsest = min(picture.width, picture.height) * scale <= _LARGEST_SEEN
         # A face that fills the picture needs some background around it.
@@ -83,15 +88,18 @@ def _tiles(length: float, margin: int) -> tuple[int, list[float]]:
 def _candidates(picture: Picture, regions: Sequence[Region], size: Size, infer: Infer) -> list[np.ndarray]:
     """By region, a row for each anchor that fires: x, y, side, the step from the right eye to the left, and score."""
     smooth = size[0] * size[1] < 128**2
-    samples = [picture.sample(region, size, black_outside=True, smooth=smooth) for region in regions]
+    batch = planar_batch([picture.sample(region, size, black_outside=True, smooth=smooth) for region in regions])
+    shown = np.flatnonzero(np.ptp(batch, axis=(2, 3)).max(axis=1) >= _BLANK)
+    if not shown.size:
+        return []
     found = []
-    for region, boxes, logits in zip(regions, *infer(FACE_DETECTOR, planar_batch(samples)), strict=True):
+    for index, boxes, logits in zip(shown, *infer(FACE_DETECTOR, batch[shown]), strict=True):
         anchors = np.flatnonzero(logits > math.log(_MIN_SCORE / (1 - _MIN_SCORE)))
         if anchors.size:
             boxes = boxes.reshape(-1, 16)[anchors]
             row, column = np.divmod(anchors, size[0] // _ANCHOR_STRIDE)
             centres = (np.column_stack([column, row]) + 0.5) * _ANCHOR_STRIDE + boxes[:, :2]
-            (step, _, left), (_, _, top), _ = region.transform(size)
+            (step, _, left), (_, _, top), _ = regions[index].transform(size)
             sides, eyes = boxes[:, 2:4].max(axis=1) * step, (boxes[:, 6:8] - boxes[:, 4:6]) * step
             rows = np.column_stack([centres * step + (left, top), sides, eyes, 1 / (1 + np.exp(-logits[anchors]))])
             found.append(rows[sides > 0])

@@ -32,7 +32,7 @@ class FaceSettings:
         "mediapipe", "What finds faces: mediapipe; crop, which takes every picture for one face; or dlib."
     )
     min_size: float = setting(
-        40.0, "The smallest face to look for, in pixels. Halving it makes a search four times slower.", minimum=12
+        40.0, "The smallest face to look for, in pixels; more in proportion in pictures beyond 4,096 px.", minimum=12
     )
     search_every: float = setting(
         1.0, "Seconds between searches for new faces, which are then followed back in time.", minimum=0, maximum=2

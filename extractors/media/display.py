@@ -6,7 +6,6 @@ from functools import cache, partial
 
 import av
 import numpy as np
-from av.sidedata.sidedata import SideDataContainer
 from av.video.reformatter import ColorRange, VideoReformatter
 
 from fx.extractors.media.picture import Picture, RgbPicture, YuvPicture
@@ -55,11 +54,10 @@ class Display:
 
 def _orientation(frame: av.VideoFrame) -> np.ndarray:
     """The quarter turn or mirroring, from stored to displayed directions, nearest to the frame's display matrix."""
-    # Not frame.side_data, which ties the frame into a reference cycle.
-    matrix = SideDataContainer(frame).get("DISPLAYMATRIX")
+    matrix = frame.side_data.get("DISPLAYMATRIX")
     if matrix is None:
         return np.eye(2)
-    a, b, _, c, d = np.frombuffer(matrix, np.int32)[:5].tolist()  # type: ignore[call-overload]
+    a, b, _, c, d = np.frombuffer(matrix, np.int32)[:5].tolist()
     nearest = np.array([[a, 0], [0, d]] if abs(a) >= abs(b) else [[0, c], [b, 0]])
     return np.sign(nearest) if np.count_nonzero(nearest) == 2 else np.eye(2)
 

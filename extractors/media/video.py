@@ -1,6 +1,7 @@
 """Video files, decoded in one pass."""
 
 import errno
+import math
 from collections.abc import Iterator
 from fractions import Fraction
 from pathlib import Path
@@ -75,7 +76,7 @@ class VideoFile(Source):
                 index = packet.stream_index
                 ends[index] = max(ends.get(index, 0), (packet.pts or packet.dts or 0) + (packet.duration or 0))
                 if index == stream.index:
-                    self.progress = (packet.pos or 0) / container.size
+                    self.progress = (packet.pos or 0) / (container.size or 1)
                     if packet.is_corrupt:
                         self._note_damage("a packet is incomplete")
                     yield packet
@@ -105,7 +106,7 @@ def _is_cut_short(container: InputContainer, stream: av.VideoStream, ends: dict[
 
     Frame counts alone do not tell: an edit list hides frames of a whole MP4 file.
     """
-    if any(entry.pos + entry.size > container.size for entry in stream.index_entries[-1:]):
+    if any(entry.pos + entry.size > (container.size or math.inf) for entry in stream.index_entries[-1:]):
         return True
     if container.format.name == "avi":
         return (stream.frames - ends.get(stream.index, 0)) * (stream.time_base or 0) > _DURATION_SLACK_S

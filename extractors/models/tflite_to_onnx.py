@@ -1,8 +1,7 @@
 """Convert MediaPipe's TFLite networks to ONNX graphs that onnxruntime runs in its blocked layout.
 
-The graphs take 8-bit planar RGB, of any batch size and, unless trimmed, any picture size, and return each output flattened in TFLite's
-order. Leaving the blocked layout costs more than most operators do, so PReLU and channel padding are spelt with
-operators that stay in it.
+The graphs take 8-bit planar RGB in batches of any size, and return each output flattened in TFLite's order. Leaving the
+blocked layout costs more than most operators do, so PReLU and channel padding are spelt with operators that stay in it.
 """
 
 from collections.abc import Callable
@@ -14,7 +13,6 @@ import tflite
 from fx.extractors.models.onnx_builder import GraphBuilder
 from fx.extractors.models.tflite_graph import Operator, TfliteGraph, read_tflite
 
-
 _UNTRIM_STRIDE = 8
 
 Margins = tuple[int, int, int, int]
@@ -24,8 +22,8 @@ Margins = tuple[int, int, int, int]
 def convert(content: bytes, input_range: tuple[float, float], trim: Margins | None = None) -> bytes:
     """`input_range` is what the network expects for the pixel values 0 and 255.
 
-    With `trim`, multiples of 8, the graph takes the network's own input size less these margins. The early layers,
-    which cost the most, then skip them, and the margins are filled with zeros once the features have an eighth of the size.
+    Without `trim` the picture's size is free. With it, the graph takes the network's own size less these margins, which
+    are multiples of 8. The early layers, which cost the most, skip them; they are filled with zeros further on.
     """
     return _Conversion(read_tflite(content), input_range).serialise(trim)
 

@@ -81,7 +81,7 @@ class Silhouettes:
         return Scene([one for one in self._previous if not one.is_shared], len(faces) + hidden)
 
     def _continue(self, body: Body, earlier: list[Silhouette], siblings: list[Body], t: float) -> Silhouette:
-        """`earlier` are the silhouettes that the body covers; `siblings` the bodies that came from the first of them."""
+        """`earlier` are the silhouettes that the body covers; `siblings` the bodies that came from the first."""
         now = Silhouette(body, next(self._trails), t)
         if earlier and body is siblings[0]:
             before = earlier[0]

@@ -21,16 +21,12 @@ def parts(store, table):
 
 
 def test_the_tables_describe_the_folder_and_join(store, clips):
-    assert store.query(
-        "select item, kind, n_frames, duration, width, height, complete from items order by 1"
-    ).to_pylist() == [
-        dict(item=item, kind=kind, n_frames=frames, duration=duration, width=480, height=270, complete=True)
-        for item, kind, frames, duration in [
-            ("--o'neill [1] é.jpg", "image", 1, None),
-            ("day 2/Pair.MKV", "video", 8, pytest.approx(0.32)),
-            ("empty room.png", "image", 1, None),
-            ("walk.mp4", "video", 20, pytest.approx(0.8)),
-        ]
+    items = store.query("select item, kind, n_frames, duration, width, height, complete from items order by item")
+    assert [tuple(row.values()) for row in items.to_pylist()] == [
+        ("--o'neill [1] é.jpg", "image", 1, None, 480, 270, True),
+        ("day 2/Pair.MKV", "video", 8, pytest.approx(0.32), 480, 270, True),
+        ("empty room.png", "image", 1, None, 480, 270, True),
+        ("walk.mp4", "video", 20, pytest.approx(0.8), 480, 270, True),
     ]
     assert column(store, "select hash from items where item = 'walk.mp4'") == [
         xxhash.xxh3_128_hexdigest((clips / "walk.mp4").read_bytes())

@@ -96,7 +96,8 @@ def test_an_interrupted_run_leaves_no_process_and_the_next_carries_on(tmp_path, 
     folder = blanks(tmp_path / "stills", [20, 21, plugin.HANGS])
     script = (
         "import pathlib; from fx.pipeline import extract, recording; recording._COMMIT_EVERY_S = 0\n"
-        f"extract({str(folder)!r}, features='widths', workers=1, progress=lambda p: p.items == 2 and pathlib.Path('two').touch())"
+        "mark = lambda progress: progress.items == 2 and pathlib.Path('two').touch()\n"
+        f"extract({str(folder)!r}, features='widths', workers=1, progress=mark)"
     )
     run = psutil.Popen([sys.executable, "-c", script], stderr=subprocess.DEVNULL)
     wait_until(Path("two").exists)
