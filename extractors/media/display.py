@@ -2,17 +2,17 @@
 
 from collections.abc import Sequence
 from fractions import Fraction
-from functools import cache, partial
+from functools import partial
 
 import av
 import numpy as np
 from av.video.reformatter import ColorRange, VideoReformatter
 
-from fx.extractors.media.picture import Picture, RgbPicture, YuvPicture
+from fx.extractors.media.picture import Picture, RgbPicture
+from fx.extractors.media.yuv import BT_601, Colours, YuvPicture
 
 _PLANAR_8_BIT = frozenset(f"yuv{j}{sampling}p" for j in ("", "j") for sampling in (410, 411, 420, 422, 440, 444))
 # The shares of red and blue in luma, by ITU-T H.273 matrix code. Like FFmpeg, take untagged video for BT.601.
-_BT_601 = (0.299, 0.114)
 _LUMA_SHARES = {1: (0.2126, 0.0722), 4: (0.30, 0.11), 7: (0.212, 0.087), 9: (0.2627, 0.0593), 10: (0.2627, 0.0593)}
 
 
@@ -29,16 +29,25 @@ class Display:
         self._to_unit[:2, :2] = turn.T / self.size
         self._to_unit[:2, 2] = turn.T.sum(axis=1) < 0
         self._reformatter = VideoReformatter()
+        self._readings: dict[tuple, tuple[np.ndarray, Colours | None]] = {}
 
     def picture(self, frame: av.VideoFrame) -> Picture:
-        to_stored = self._to_unit * ((frame.width,), (frame.height,), (1,))
-        name = frame.format.name
-        if name.startswith(("yuv", "nv", "p0", "uyvy", "yuyv")):
-            full_range = frame.color_range == ColorRange.JPEG or name.startswith("yuvj")
-            to_rgb = _yuv_to_rgb(_LUMA_SHARES.get(frame.colorspace, _BT_601), full_range)
-            return YuvPicture(partial(self._planes, frame), self.size, to_stored, to_rgb)
+        layout = (frame.width, frame.height, frame.format.name, frame.colorspace, frame.color_range)
+        if layout not in self._readings:
+            self._readings[layout] = self._reading(*layout)
+        to_stored, colours = self._readings[layout]
+        if colours:
+            return YuvPicture(partial(self._planes, frame), self.size, to_stored, colours)
         rgb = self._reformatter.reformat(frame, format="rgb24", threads=1)
         return RgbPicture(rgb.to_ndarray(), self.size, to_stored)
+
+    def _reading(
+        self, width: int, height: int, name: str, matrix: int, levels: int
+    ) -> tuple[np.ndarray, Colours | None]:
+        """The transform from displayed to stored pixels, and the colour encoding if the format is YUV."""
+        is_yuv = name.startswith(("yuv", "nv", "p0", "uyvy", "yuyv"))
+        colours = Colours(_LUMA_SHARES.get(matrix, BT_601), levels == ColorRange.JPEG or name.startswith("yuvj"))
+        return self._to_unit * ((width,), (height,), (1,)), colours if is_yuv else None
 
     def _planes(self, frame: av.VideoFrame) -> Sequence[np.ndarray]:
         if frame.format.name not in _PLANAR_8_BIT:
@@ -47,7 +56,7 @@ class Display:
                 frame, format="yuv420p", src_color_range=keep, dst_color_range=keep, threads=1
             )
         return [
-            np.frombuffer(plane, np.uint8).reshape(plane.height, -1)[:, : plane.width]  # type: ignore[call-overload]
+            np.ndarray((plane.height, plane.width), np.uint8, plane, strides=(plane.line_size, 1))
             for plane in frame.planes
         ]
 
@@ -60,14 +69,3 @@ def _orientation(frame: av.VideoFrame) -> np.ndarray:
     a, b, _, c, d = np.frombuffer(matrix, np.int32)[:5].tolist()
     nearest = np.array([[a, 0], [0, d]] if abs(a) >= abs(b) else [[0, c], [b, 0]])
     return np.sign(nearest) if np.count_nonzero(nearest) == 2 else np.eye(2)
-
-
-@cache
-def _yuv_to_rgb(shares: tuple[float, float], full_range: bool) -> np.ndarray:
-    """The 3x4 affine matrix from 8-bit Y, Cb, Cr."""
-    red, blue = shares
-    luma = np.array([red, 1 - red - blue, blue])
-    from_rgb = np.array([luma, (np.eye(3)[2] - luma) / (2 - 2 * blue), (np.eye(3)[0] - luma) / (2 - 2 * red)])
-    spans, zeros = ((255, 255, 255), (0, 128, 128)) if full_range else ((219, 224, 224), (16, 128, 128))
-    linear = np.linalg.inv(from_rgb) * 255 / spans
-    return np.column_stack([linear, -linear @ zeros]).astype(np.float32)

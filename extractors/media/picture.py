@@ -7,7 +7,6 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 import cv2
 import numpy as np
@@ -15,6 +14,8 @@ import numpy as np
 Size = tuple[int, int]
 """Width and height."""
 Resize = Callable[[np.ndarray], list[np.ndarray]]
+
+_BILINEAR_FROM_OUTPUT = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
 
 
 @dataclass(frozen=True)
@@ -59,10 +60,8 @@ class Picture(ABC):
         Sampling is bilinear. `smooth` averages over each output pixel's footprint, for samples much smaller than
         their region.
         """
-        factor = min(4, math.ceil(region.width / size[0] / 1.5)) if smooth else 1
-        fine = (size[0] * factor, size[1] * factor)
-        pixels = self._sample(region.transform(fine), fine, black_outside)
-        return cv2.resize(pixels, size, interpolation=cv2.INTER_AREA) if factor > 1 else pixels
+        oversampling = min(4, math.ceil(region.width / size[0] / 1.5)) if smooth else 1
+        return self._sample(region.transform(size), size, oversampling, black_outside)
 
     def resized(self, resize: Resize) -> list[np.ndarray]:
         """What `resize` makes of the whole picture, given as 8-bit RGB, for features that depend on every pixel."""
@@ -73,7 +72,7 @@ class Picture(ABC):
         """Brightness on a coarse grid, to compare frames of one video with each other."""
 
     @abstractmethod
-    def _sample(self, transform: np.ndarray, size: Size, black_outside: bool) -> np.ndarray: ...
+    def _sample(self, transform: np.ndarray, size: Size, oversampling: int, black_outside: bool) -> np.ndarray: ...
 
 
 class RgbPicture(Picture):
@@ -99,10 +98,10 @@ class RgbPicture(Picture):
     def thumbnail(self, size: Size) -> np.ndarray:
         return cv2.cvtColor(cv2.resize(self._halvings[0], size), cv2.COLOR_RGB2GRAY)
 
-    def _sample(self, transform: np.ndarray, size: Size, black_outside: bool) -> np.ndarray:
+    def _sample(self, transform: np.ndarray, size: Size, oversampling: int, black_outside: bool) -> np.ndarray:
         transform = self._to_stored @ transform
         # Bilinear sampling would skip most pixels of a large photograph, and turn its detail into noise.
-        step = min(math.hypot(*transform[:2, 0]), math.hypot(*transform[:2, 1]))
+        step = min(math.hypot(*transform[:2, 0]), math.hypot(*transform[:2, 1])) / oversampling
         level = max(0, math.floor(math.log2(step)))
         while len(self._halvings) <= level and min(self._halvings[-1].shape[:2]) >= 2:
             larger = self._halvings[-1]
@@ -111,39 +110,9 @@ class RgbPicture(Picture):
                 cv2.resize(larger[: 2 * height, : 2 * width], (width, height), interpolation=cv2.INTER_AREA)
             )
         level = min(level, len(self._halvings) - 1)
-        pixels = _warp(self._halvings[level], transform[:2] / 2**level, size, 0 if black_outside else None)
+        affine = (transform[:2] / 2**level).ravel().tolist()
+        pixels = warp(self._halvings[level], affine, size, oversampling, 0 if black_outside else None)
         return self._to_srgb(pixels) if self._to_srgb else pixels
-
-
-class YuvPicture(Picture):
-    """A video frame as decoded. `read_planes` is called only if the frame is looked at."""
-
-    def __init__(
-        self, read_planes: Callable[[], Sequence[np.ndarray]], size: Size, to_stored: np.ndarray, to_rgb: np.ndarray
-    ) -> None:
-        self.width, self.height = size
-        self._read_planes = read_planes
-        self._to_stored = to_stored
-        self._to_rgb = to_rgb
-
-    @cached_property
-    def _planes(self) -> Sequence[np.ndarray]:
-        return self._read_planes()
-
-    def thumbnail(self, size: Size) -> np.ndarray:
-        return cv2.resize(self._planes[0], size)
-
-    def _sample(self, transform: np.ndarray, size: Size, black_outside: bool) -> np.ndarray:
-        luma, blue, red = self._planes
-        transform = (self._to_stored @ transform)[:2]
-        channels = [_warp(luma, transform, size, 0 if black_outside else None)]
-        # Colour is sampled at half size, which is all that 4:2:0 video holds.
-        half = ((size[0] + 1) // 2, (size[1] + 1) // 2)
-        down, across = (round(whole / part) for whole, part in zip(luma.shape, blue.shape, strict=True))
-        transform = transform * (size[0] / half[0], size[1] / half[1], 1) / ((across,), (down,))
-        for plane in blue, red:
-            channels.append(cv2.resize(_warp(plane, transform, half, 128 if black_outside else None), size))
-        return cv2.transform(cv2.merge(channels), self._to_rgb)
 
 
 def planar_batch(samples: Sequence[np.ndarray]) -> np.ndarray:
@@ -154,15 +123,13 @@ def planar_batch(samples: Sequence[np.ndarray]) -> np.ndarray:
     return batch
 
 
-def _warp(pixels: np.ndarray, transform: np.ndarray, size: Size, outside: int | None) -> np.ndarray:
-    (a, b, x), (c, d, y) = transform.tolist()
+def warp(pixels: np.ndarray, affine: Sequence[float], size: Size, oversampling: int, outside: int | None) -> np.ndarray:
+    """Each output pixel is the mean of `oversampling` squared bilinear samples. `affine` is two rows of a transform."""
+    a, b, x, c, d, y = affine
+    a, b, c, d = a / oversampling, b / oversampling, c / oversampling, d / oversampling
     # OpenCV puts whole coordinates at pixel centres.
-    centred = np.array([[a, b, x + (a + b - 1) / 2], [c, d, y + (c + d - 1) / 2]])
-    return cv2.warpAffine(
-        pixels,
-        centred,
-        size,
-        flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
-        borderMode=cv2.BORDER_REPLICATE if outside is None else cv2.BORDER_CONSTANT,
-        borderValue=(outside or 0,),
-    )
+    centred = np.array(((a, b, x + (a + b - 1) / 2), (c, d, y + (c + d - 1) / 2)))
+    border = cv2.BORDER_REPLICATE if outside is None else cv2.BORDER_CONSTANT
+    fine = (size[0] * oversampling, size[1] * oversampling)
+    samples = cv2.warpAffine(pixels, centred, fine, None, _BILINEAR_FROM_OUTPUT, border, (outside or 0,))
+    return cv2.resize(samples, size, interpolation=cv2.INTER_AREA) if oversampling > 1 else samples
