@@ -14,7 +14,11 @@ _I, _J = np.indices((_LEVELS, _LEVELS)).reshape(2, -1)
 def glcm_statistics(plane: np.ndarray) -> tuple[float, float, float, float]:
     """Contrast, correlation, energy and homogeneity of H, S or V."""
     levels = quantise(plane, _LEVELS)
-    counts = histogram(_LEVELS * levels[:, :-1] + levels[:, 1:], _LEVELS**2)
+    # Contiguous arrays are quicker, so each row's last pixel is paired too, but put in a bin that is dropped.
+    codes = _LEVELS * levels
+    codes.ravel()[:-1] += levels.ravel()[1:]
+    codes[:, -1] = _LEVELS**2
+    counts = histogram(codes, _LEVELS**2 + 1)[:-1]
     pairs = counts.sum()
     p, di, dj = counts / pairs, _I - counts @ _I / pairs, _J - counts @ _J / pairs
     spreads = math.sqrt((p @ di**2) * (p @ dj**2))

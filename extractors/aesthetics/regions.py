@@ -21,7 +21,7 @@ _DOWN = np.float32(1024)
 _OFFSETS = (_PLACES % _SIDE - _REACH + _DOWN * (_PLACES // _SIDE - _REACH)).astype(np.float32)
 _OUTSIDE = 1e4
 # Paths merge, so two moves in five have been made before. Points count as one if they differ only by rounding.
-_REMEMBERED_MOVES, _SAME_POINT = 2048, np.float32(3e-5**2)
+_REMEMBERED_MOVES, _SAME_POINT = 8192, np.float32(3e-5**2)
 
 
 def regions(rgb: np.ndarray) -> tuple[int, float]:

@@ -2,7 +2,6 @@
 
 import cv2
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from fx.extractors.aesthetics.histograms import GRID
 from fx.extractors.aesthetics.images import mirror_padded
@@ -36,12 +35,23 @@ def sharpness(grey: np.ndarray) -> tuple[float, float, float, float]:
 
 def _ring_amplitudes(padded: np.ndarray) -> np.ndarray:
     """(16, 32, 32): each window's mean DFT magnitude at each radius. Windows that overlap share their rows' DFTs."""
-    pixels = sliding_window_view(padded, _WINDOW, axis=1)[:, ::_TILE].transpose(2, 0, 1).astype(np.float32, order="C")
-    first, last = pixels[:_HALF].reshape(_HALF, -1), pixels[_HALF:].reshape(_HALF, -1)[::-1]
-    rows = (_WAVES @ np.stack([first + last, first - last])).reshape(2, _HALF + 1, len(padded), _TILES)
+    folded = np.empty((2, _HALF, len(padded), _TILES), np.float32)
+    _fold_rows(padded.reshape(len(padded), -1, _TILE).transpose(2, 0, 1).astype(np.float32, order="C"), folded)
+    rows = (_WAVES @ folded.reshape(2, _HALF, -1)).reshape(2, _HALF + 1, len(padded), _TILES)
     amplitudes = np.zeros((_TILES, _HALF + 1, _TILES), np.float32)
     _add_rings(rows, np.empty((_HALF, 4, _TILES), np.float32), amplitudes)
     return amplitudes[:, 1:].transpose(1, 0, 2)
+
+
+@kernel
+def _fold_rows(pixels: np.ndarray, folded: np.ndarray) -> None:
+    """The sums and differences of each window's mirrored columns. Pixel (x, y) is at [x % 8, y, x // 8]."""
+    for n in range(_HALF):
+        mirror = _WINDOW - 1 - n
+        for y in range(pixels.shape[1]):
+            left, right = pixels[n % _TILE, y, n // _TILE :], pixels[mirror % _TILE, y, mirror // _TILE :]
+            for x in range(folded.shape[3]):
+                folded[0, n, y, x], folded[1, n, y, x] = left[x] + right[x], left[x] - right[x]
 
 
 @kernel
