@@ -9,6 +9,7 @@ from fx.extractors.faces.extractors import Faces, Landmarks
 from fx.extractors.faces.gaze import Gaze
 from fx.extractors.motion.extractor import Motion
 from fx.extractors.predictions.added import added_extractors
+from fx.extractors.predictions.emotions import Emotions
 from fx.schemas.exceptions import FxError
 from fx.schemas.records import ERRORS, ITEMS, RUNS
 
@@ -17,6 +18,7 @@ ENTRY_POINT_GROUP = "fx.extractors"
 BUILT_IN: tuple[type[Extractor], ...] = (
     Faces,
     Landmarks,
+    Emotions,
     Aesthetics,
     Motion,
     Gaze,
