@@ -18,14 +18,16 @@ class _WithFeatures(click.Command):
     """Adds the extractors' declarations to the help, and imports them only then."""
 
     def format_epilog(self, context: click.Context, formatter: click.HelpFormatter) -> None:
+        from fx.extractors.media.rgbd_settings import RGBD, RgbdSettings
         from fx.extractors.registry import extractors
         from fx.extractors.settings import describe_settings
 
         kinds = extractors().values()
+        groups = [*((kind.name, kind.Settings) for kind in kinds), (RGBD, RgbdSettings)]
         with formatter.section("Features (* by default)"):
             formatter.write_dl([(kind.name + " *" * kind.is_default, kind.summary) for kind in kinds])
         with formatter.section("Settings, with their defaults"):
-            formatter.write_dl([row for kind in kinds for row in describe_settings(kind.name, kind.Settings)])
+            formatter.write_dl([row for group in groups for row in describe_settings(*group)])
 
 
 def _parse_settings(context: click.Context, parameter: click.Parameter, texts: tuple[str, ...]) -> dict[str, str]:
@@ -47,7 +49,7 @@ def _parse_settings(context: click.Context, parameter: click.Parameter, texts: t
 @click.option("--prune", is_flag=True, help="Delete the rows of files that are no longer in the folder.")
 @pass_store
 def extract(store: "Store", path: Path | None, features: tuple[str, ...], **options: Any) -> None:
-    """Extract features from a folder of videos and images.
+    """Extract features from a folder of videos, images, sounds and RGB-D recordings.
 
     PATH becomes a corpus, which remembers its features, rate and settings. A later run computes only what is new or
     has changed. If some files fail, the table `errors` has the causes and the exit code is 3.

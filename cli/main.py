@@ -8,6 +8,7 @@ from typing import Any
 import click
 
 from fx.cli.corpus import corpus
+from fx.cli.events import events
 from fx.cli.export import export
 from fx.cli.extract import extract
 from fx.cli.models import models
@@ -64,6 +65,7 @@ def main() -> None:
 
 
 main.add_command(corpus)
+main.add_command(events)
 main.add_command(export)
 main.add_command(extract)
 main.add_command(models)

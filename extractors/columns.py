@@ -15,9 +15,7 @@ from fx.schemas.table import Table
 def to_batch(table: Table, columns: Mapping[str, Any]) -> pa.RecordBatch:
     """A column that the table does not declare must be a NumPy array, and keeps its type."""
     types = table.types
-    arrays = [
-        to_arrow(values, types.get(name) or pa.from_numpy_dtype(values.dtype)) for name, values in columns.items()
-    ]
+    arrays = [to_arrow(values, types.get(name) or _own_type(values)) for name, values in columns.items()]
     return pa.RecordBatch.from_arrays(arrays, names=list(columns))
 
 
@@ -42,6 +40,11 @@ def to_arrow(values: Any, kind: pa.DataType) -> pa.Array:
 def to_numpy(column: pa.Array) -> np.ndarray:
     """A numeric column without NULLs."""
     return np.frombuffer(column.buffers()[1], _dtype(column.type))[column.offset : column.offset + len(column)]
+
+
+def _own_type(values: np.ndarray) -> pa.DataType:
+    kind = pa.from_numpy_dtype(values.dtype)
+    return kind if values.ndim == 1 else pa.list_(kind, values.shape[1])
 
 
 def _lists(rows: np.ndarray, kind: pa.DataType) -> pa.Array:

@@ -1,13 +1,14 @@
 """The contract between a feature and the rest of fx."""
 
-from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import Enum
 from typing import TYPE_CHECKING, Any, ClassVar
 
+import numpy as np
 import pyarrow as pa
 
+from fx.extractors.media.source import Source
 from fx.extractors.models.model import Infer, Model
 from fx.schemas.table import Table
 
@@ -24,6 +25,8 @@ class Need(Enum):
 
     FACES = "faces"
     SILHOUETTES = "silhouettes"
+    """They are given to people by their faces, so name `FACES` too."""
+    SOUND = "sound"
 
 
 @dataclass(frozen=True)
@@ -31,7 +34,7 @@ class NoSettings:
     pass
 
 
-class Extractor(ABC):
+class Extractor:
     """Turns windows of frames into rows. One instance sees one item, from its first frame to its last."""
 
     name: ClassVar[str]
@@ -40,6 +43,8 @@ class Extractor(ABC):
     summary: ClassVar[str]
     tables: ClassVar[tuple[Table, ...]]
     needs: ClassVar[tuple[Need, ...]] = ()
+    builds_on: ClassVar[tuple[str, ...]] = ()
+    """Features whose stored rows it is computed from, instead of from the media. The pipeline does that."""
     is_default: ClassVar[bool] = False
     Settings: ClassVar[type] = NoSettings
     """A frozen dataclass whose fields are made with `fx.extractors.settings.setting`."""
@@ -53,9 +58,26 @@ class Extractor(ABC):
         """The networks that it runs with these settings. They are fetched beforehand, and their hashes recorded."""
         return ()
 
-    @abstractmethod
+    @classmethod
+    def needs_with(cls, settings: Any) -> tuple[Need, ...]:
+        """Override it where `needs` depends on the settings."""
+        return cls.needs
+
+    def begin(self, source: Source) -> bool:
+        """Whether it has anything to say about this item."""
+        return source.has_colour
+
     def extract(self, window: "Window") -> Mapping[Table, Columns]:
         """This window's rows. A `track` column takes tracklets, which fx replaces with tracks."""
+        return {}
+
+    def hear(self, samples: np.ndarray) -> Mapping[Table, Columns]:
+        """The rows that the next stretch of sound completes, if it needs `SOUND`."""
+        return {}
+
+    def finish(self) -> Mapping[Table, Columns]:
+        """The rows that were waiting for the item's end."""
+        return {}
 
     def revise(self, table: Table, rows: pa.RecordBatch, people: "People") -> pa.RecordBatch:
         """The final form of some rows, once the item has ended and its main person is known.

@@ -3,14 +3,20 @@
 from importlib.metadata import entry_points
 
 from fx.extractors.aesthetics.extractor import Aesthetics
+from fx.extractors.audio.extractor import Audio
+from fx.extractors.distance.extractor import Distance
+from fx.extractors.embeddings.extractors import Embeddings, ResNetEmbeddings, VggEmbeddings
 from fx.extractors.extractor import Extractor
 from fx.extractors.faces.expression import Expression
 from fx.extractors.faces.extractors import Faces, Landmarks
 from fx.extractors.faces.gaze import Gaze
+from fx.extractors.interaction.extractor import Interaction
+from fx.extractors.motion.energy import MotionEnergy
 from fx.extractors.motion.extractor import Motion
 from fx.extractors.predictions.added import added_extractors
 from fx.extractors.predictions.emotions import Emotions
 from fx.schemas.exceptions import FxError
+from fx.schemas.interaction import EVENTS
 from fx.schemas.records import ERRORS, ITEMS, RUNS
 
 ENTRY_POINT_GROUP = "fx.extractors"
@@ -23,13 +29,20 @@ BUILT_IN: tuple[type[Extractor], ...] = (
     Motion,
     Gaze,
     Expression,
+    Distance,
+    MotionEnergy,
+    Interaction,
+    Audio,
+    Embeddings,
+    ResNetEmbeddings,
+    VggEmbeddings,
 )
 
 
 def extractors() -> dict[str, type[Extractor]]:
     """By feature name."""
     known: dict[str, type[Extractor]] = {}
-    tables = {ITEMS.name, ERRORS.name, RUNS.name}
+    tables = {ITEMS.name, ERRORS.name, RUNS.name, EVENTS.name}
     for kind in (*BUILT_IN, *_plugged_in(), *added_extractors()):
         its_tables = {table.name for table in kind.tables}
         if kind.name in known or tables & its_tables:

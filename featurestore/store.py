@@ -129,11 +129,15 @@ class Store:
             writer.commit()
 
     def prune(self, corpus: str, items: Iterable[str]) -> None:
-        """Take the items out of every extracted table and out of `errors`, in one commit."""
+        """Take the items out of every extracted table and out of `errors`, in one commit.
+
+        A table whose recipe says `imported` holds what the user brought, and keeps its rows.
+        """
         unwanted = {items} if isinstance(items, str) else set(items)
         self.corpus(corpus)
         with workspace(self._layout) as folder, journal.changing(self._layout) as change:
-            for table in (*change.catalog.corpus(corpus).recipes, ERRORS.name):
+            recipes = change.catalog.corpus(corpus).recipes
+            for table in (*(name for name in recipes if not recipes[name].get("imported")), ERRORS.name):
                 Partition(table, corpus, folder).remove_items(change, unwanted)
             if change.catalog.removed:
                 change.commit()

@@ -12,6 +12,7 @@ import pyarrow as pa
 from fx.extractors.columns import to_arrow
 from fx.extractors.models.registry import ensure_present
 from fx.featurestore import Store
+from fx.pipeline.interaction import derive_interaction
 from fx.pipeline.messages import Outcome
 from fx.pipeline.plan import Plan, Task, make_plan
 from fx.pipeline.pool import Placement, Pool
@@ -61,6 +62,7 @@ def extract(
     pruned = plan.vanished if prune else []
     if pruned or plan.cleared:
         store.prune(target.corpus, pruned + plan.cleared)
+    derive_interaction(store, target.corpus, setup)
     causes = dict(sorted((_recorded_causes(store, target.corpus, plan.damaged) | tally.causes).items()))
     errors = pa.table({"item": to_arrow(causes, pa.string()), "cause": to_arrow(causes.values(), pa.string())})
     return Report(
@@ -91,6 +93,7 @@ def run_plan(
         # The networks must be known to run before anything is replaced.
         pool = stack.enter_context(Pool(target.folder, setup, models, placement))
         store.declare(target.corpus, setup.recipes(), replace=plan.replaces)
+        store.declare(target.corpus, setup.recipes(derived=True), replace=True)
         tally = Tally(plan.tasks)
         recorder = stack.enter_context(recording(store, target.corpus, setup, plan, placement, tally))
         # Registered again, so that the workers have stopped before their scratch folder goes.
@@ -127,8 +130,8 @@ def _placement(plan: Plan, gpu: bool, workers: int | None) -> Placement:
 
 def _ordered(tasks: list[Task], workers: int) -> list[Task]:
     """By name, which keeps Parquet's statistics useful; but large files first, so that none is left to run alone."""
-    large = _LARGE_SHARE * sum(task.size for task in tasks) / workers
-    return sorted(tasks, key=lambda task: (-task.size if task.size > large else 0, task.item))
+    large = _LARGE_SHARE * sum(task.file.size for task in tasks) / workers
+    return sorted(tasks, key=lambda task: (-task.file.size if task.file.size > large else 0, task.item))
 
 
 def _recorded_causes(store: Store, corpus: str, items: list[str]) -> dict[str, str]:

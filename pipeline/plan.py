@@ -3,12 +3,12 @@
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
-from pathlib import Path
+from functools import partial
 
-from fx.extractors.media.open import open_media
+from fx.extractors.media.open import open_item
 from fx.extractors.media.source import MediaError
 from fx.featurestore import RecipeConflict, Store
-from fx.pipeline.files import content_hash
+from fx.pipeline.files import MediaFile, content_hash
 from fx.pipeline.recipes import Setup, describe_change
 from fx.pipeline.target import Target
 from fx.schemas.exceptions import FxError
@@ -20,7 +20,7 @@ _HASHING_THREADS = 4
 @dataclass(frozen=True, slots=True)
 class Task:
     item: str
-    size: int
+    file: MediaFile
     features: tuple[str, ...]
     hash: str | None
     """None for a file that the store has not seen: the worker that decodes it hashes it."""
@@ -65,9 +65,11 @@ def make_plan(store: Store, target: Target, setup: Setup, *, replace: bool, prun
         plan.vanished = [item for item in items if target.listing.has_vanished(item)]
         plan.cleared = [item for item in errors if item not in items and target.listing.has_vanished(item)]
     at_stake = {item for table in changes for item in held[table]} - set(plan.vanished if prune else ())
-    _check_recomputable(target, sorted(item for item in at_stake if hashes.get(item, "") != items.get(item)))
+    # Other depth units can make a recording that has not changed unreadable.
+    doubtful = (item for item in at_stake if hashes.get(item, "") != items.get(item) or files[item].recording)
+    _check_recomputable(target, setup, sorted(doubtful))
 
-    tables = {name: [table.name for table in kind.tables] for name, kind in setup.kinds.items()}
+    tables = {name: [table.name for table in kind.tables] for name, kind in setup.kinds.items() if not kind.builds_on}
     for item, file in files.items():
         digest = hashes.get(item)
         features = tuple(
@@ -78,7 +80,7 @@ def make_plan(store: Store, target: Target, setup: Setup, *, replace: bool, prun
         )
         is_fresh = ITEMS.name in changes or items.get(item, "") != digest
         if features or is_fresh or errors.get(item, digest) != digest:
-            plan.tasks.append(Task(item, file.size, features, digest, is_fresh))
+            plan.tasks.append(Task(item, file, features, digest, is_fresh))
         elif item in errors:
             plan.damaged.append(item)
         else:
@@ -95,7 +97,7 @@ def _current_stamps(store: Store, target: Target, stored: Iterable[str]) -> dict
     touched = [item for item in stored if item in files and item not in stamps]
     pool = ThreadPoolExecutor(_HASHING_THREADS)
     try:
-        digests = pool.map(_hash_if_readable, (target.folder / item for item in touched))
+        digests = pool.map(partial(_hash_if_readable, target), touched)
         stamps |= {item: (files[item].stamp, digest) for item, digest in zip(touched, digests, strict=True) if digest}
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
@@ -104,18 +106,18 @@ def _current_stamps(store: Store, target: Target, stored: Iterable[str]) -> dict
     return stamps
 
 
-def _hash_if_readable(path: Path) -> str | None:
+def _hash_if_readable(target: Target, item: str) -> str | None:
     try:
-        return content_hash(path)
+        return content_hash(target.folder, item, target.listing.files[item].recording)
     except OSError:
         return None  # A worker will meet the same error, and record it.
 
 
-def _check_recomputable(target: Target, doubtful: list[str]) -> None:
-    """`doubtful` are the items with rows at stake whose files are not known to be as they were."""
-    if lost := [item for item in doubtful if item not in target.listing.files or not _opens(target.folder / item)]:
+def _check_recomputable(target: Target, setup: Setup, doubtful: list[str]) -> None:
+    """`doubtful` are the items with rows at stake that are not known to open."""
+    if lost := [item for item in doubtful if item not in target.listing.files or not _opens(target, setup, item)]:
         fix = (
-            "Restore the files, or remove them and add --prune."
+            "Restore the files or check the settings; or remove them and add --prune."
             if target.is_whole
             else "Name the whole corpus instead."
         )
@@ -124,9 +126,9 @@ def _check_recomputable(target: Target, doubtful: list[str]) -> None:
         )
 
 
-def _opens(path: Path) -> bool:
+def _opens(target: Target, setup: Setup, item: str) -> bool:
     try:
-        next(open_media(path).frames())
+        next(open_item(target.folder, item, target.listing.files[item].recording, setup.rgbd).frames(), None)
     except (MediaError, OSError):
         return False
     return True

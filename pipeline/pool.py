@@ -124,7 +124,7 @@ class Pool:
     def _has_room(self, load: _Load, task: Task) -> bool:
         if load.tasks and (task.item in self._suspects or not self._suspects.isdisjoint(load.tasks)):
             return False
-        reads_ahead = all(held.size < _SMALL_FILE for held in (task, *load.tasks.values()))
+        reads_ahead = all(held.file.size < _SMALL_FILE for held in (task, *load.tasks.values()))
         return len(load.tasks) < self._placement.lanes + reads_ahead * _READ_AHEAD
 
     def _bury(self, child: Child, how: str) -> Iterator[Outcome]:

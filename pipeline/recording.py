@@ -29,11 +29,11 @@ _LIBRARIES = ("fx", "av", "numpy", "onnxruntime", "onnxruntime-gpu", "opencv-pyt
 
 
 class Recorder:
-    def __init__(self, writer: Writer, run: str, setup: Setup, stored_tables: list[str]) -> None:
+    def __init__(self, writer: Writer, run: str, setup: Setup, stored: dict[str, Any]) -> None:
         self._writer, self._run = writer, run
         self._tables = {table.name: table for table in setup.recipes()}
-        # Rows of uninstalled extractors cannot be redone, and would not match a changed file's frames.
-        self._orphans = [name for name in stored_tables if name not in self._tables]
+        # Rows that are derived later, or whose extractor is gone, would not match a changed file's frames.
+        self._orphans = [name for name, recipe in stored.items() if "feature" in recipe and name not in self._tables]
         self._committed = time.monotonic()
         self.scratch = writer.scratch
 
@@ -61,7 +61,7 @@ def recording(
     """Whatever ends the block, finished items are committed, and the run's row says how far it got."""
     features = sorted({name for task in plan.tasks for name in task.features})
     versions = {**_library_versions(), **{name: setup.kinds[name].version for name in features}}
-    settings = {name: dataclasses.asdict(setup.settings[name]) for name in setup.kinds}
+    settings = {name: dataclasses.asdict(setup.settings[name]) for name in setup.settings}
     started = _now()
     provenance = {
         "run": f"{started:%Y%m%dT%H%M%S}-{secrets.token_hex(3)}",
@@ -87,7 +87,7 @@ def recording(
             )
 
         try:
-            yield Recorder(writer, str(row["run"]), setup, list(store.recipes(corpus)))
+            yield Recorder(writer, str(row["run"]), setup, store.recipes(corpus))
         except BaseException:
             with contextlib.suppress(FxError, OSError):  # Most likely the same cause again.
                 close()

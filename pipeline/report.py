@@ -54,7 +54,7 @@ class Tally:
     def __init__(self, tasks: list[Task]) -> None:
         self.done = self.frames = 0
         self.causes: dict[str, str] = {}
-        self._sizes = {task.item: task.size + 1 for task in tasks}
+        self._sizes = {task.item: task.file.size + 1 for task in tasks}
         self._total_bytes = sum(self._sizes.values())
         self._items = self._bytes = 0
         self._under_way: dict[str, Advance] = {}
@@ -67,7 +67,7 @@ class Tally:
         self._under_way.pop(message.item, None)
         self._items += 1
         self._bytes += self._sizes[message.item]
-        self.frames += message.facts["n_frames"] if message.facts else 0
+        self.frames += (message.facts or {}).get("n_frames") or 0
         if message.cause:
             self.causes[message.item] = message.cause
         else:

@@ -48,5 +48,5 @@ def find_target(store: Store, path: Path | None, name: str | None) -> Target:
     listing = list_folder(root, leave_out=store.path) if is_whole else list_file(root, item)
     if not listing.files and not listing.unreadable:
         kept = " The corpus's rows are kept." if match else ""
-        raise FxError(f"There is no video or image of a known type in {path}.{kept}")
+        raise FxError(f"There is no video, image or sound of a known type in {path}.{kept}")
     return Target(corpus, root, listing, match is not None, is_whole)

@@ -8,12 +8,13 @@ from collections.abc import Callable
 from typing import Any
 
 from fx.extractors.item import extract_item
+from fx.extractors.media.open import open_item
 from fx.extractors.media.source import MediaError
 from fx.extractors.models.engine import Engine
 from fx.extractors.models.model import Infer
 from fx.extractors.models.sessions import NetworkError
 from fx.pipeline.child import connect_to_parent
-from fx.pipeline.files import content_hash, stamp_of
+from fx.pipeline.files import content_hash, current_stamp
 from fx.pipeline.messages import Advance, Assignment, Fatal, Outcome, Ready, WorkerOrders
 from fx.pipeline.shared_engine import RemoteEngine
 
@@ -72,14 +73,13 @@ def _extract(assignment: Assignment, orders: WorkerOrders, infer: Infer, send: C
             reported = time.monotonic()
             send(Advance(task.item, frames, share))
 
-    path = orders.folder / task.item
-    before = path.stat()
-    digest = content_hash(path)
-    result = extract_item(path, task.item, orders.setup.job(task.features), infer, assignment.scratch, report)
-    after = path.stat()
-    # The features were chosen for the content that the plan saw.
-    if (after.st_size, after.st_mtime_ns) != (before.st_size, before.st_mtime_ns) or task.hash not in (None, digest):
+    files = (orders.folder, task.item, task.file.recording)
+    stamp, digest = current_stamp(*files), content_hash(*files)
+    source = open_item(*files, orders.setup.rgbd)
+    result = extract_item(source, task.item, orders.setup.job(task.features), infer, assignment.scratch, report)
+    # The features were chosen for the content that the plan saw. A stamp also changes with a file's permissions.
+    if task.hash not in (None, digest) or (current_stamp(*files) != stamp and content_hash(*files) != digest):
         raise MediaError("the file changed while it was being read")
-    facts = {"item": task.item, **result.facts, "complete": not result.damage, "size": before.st_size, "hash": digest}
+    facts = {"item": task.item, **result.facts, "complete": not result.damage, "size": task.file.size, "hash": digest}
     rows = {table.name: spool for table, spool in result.rows.items()}
-    return Outcome(task.item, result.damage, facts, stamp_of(before), rows)
+    return Outcome(task.item, result.damage, facts, stamp, rows)

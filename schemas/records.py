@@ -8,14 +8,16 @@ _INSTANT = pa.timestamp("us")
 
 ITEMS = Table(
     "items",
-    "file",
+    "file or RGB-D recording",
     (
         *PER_ITEM,
-        column("kind", pa.string(), "What the file holds.", range="image, video"),
+        column("kind", pa.string(), "What the file holds.", range="image, video, audio, rgbd"),
         column("width", pa.int32(), "Width of the upright picture, as displayed.", unit="px", range=">= 1"),
         column("height", pa.int32(), "Height of the upright picture, as displayed.", unit="px", range=">= 1"),
-        column("duration", pa.float64(), "From the first frame to the end of the last; NULL in a still.", unit="s"),
-        column("n_frames", pa.int32(), "Frames that decoded, whatever the header claims.", range=">= 1"),
+        column("duration", pa.float64(), "From the first frame to the end of the last; NULL without times.", unit="s"),
+        column(
+            "n_frames", pa.int32(), "Frames that decoded, whatever the header claims; NULL for sound.", range=">= 1"
+        ),
         column("complete", pa.bool_(), "False if the file breaks off or is damaged; `errors` has the cause."),
         column("size", pa.int64(), "The file's size.", unit="bytes"),
         column("hash", pa.string(), "XXH3-128 of the file's bytes, in hexadecimal."),

@@ -14,7 +14,7 @@ def column(name: str, kind: pa.DataType, meaning: str, *, unit: str = "", range:
 CORPUS = column("corpus", pa.string(), "The corpus's name.")
 ITEM = column("item", pa.string(), "The file's path below the corpus folder, with / between folders.")
 FRAME = column("frame", pa.int32(), "Index in presentation order, whatever the sampling; 0 in a still.", range=">= 0")
-T = column("t", pa.float64(), "Time since the first frame, by the container; 0 in a still.", unit="s", range=">= 0")
+T = column("t", pa.float64(), "Time since the first frame; 0 in a still, NULL if unknown.", unit="s", range=">= 0")
 TRACK = column("track", pa.int32(), "One person's id within the item, in order of appearance.", range=">= 0")
 
 PER_ITEM = (ITEM,)

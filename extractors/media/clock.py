@@ -9,7 +9,7 @@ from typing import TypeVar
 Frame = TypeVar("Frame")
 
 # A step back of this much is a clock that restarted, as in joined recordings, not a frame out of order.
-_RESTART_S = 2
+RESTART_S = 2
 _TIE_BREAK_S = 1e-4
 
 
@@ -17,7 +17,7 @@ def timed(
     stamped: Iterable[tuple[int | None, Frame]], time_base: Fraction, period: float, lookahead: int
 ) -> Iterator[tuple[float, Frame]]:
     """Seconds since the first frame. Frames keep their order; one without a timestamp follows at `period`."""
-    restart = _RESTART_S / time_base
+    restart = RESTART_S / time_base
     origin: int | None = None
     last_stamp, base, previous = 0, 0.0, -period
     for stamp, frame in _sorted_stamps(stamped, lookahead, restart):

@@ -49,6 +49,12 @@ class Picture(ABC):
 
     width: int
     height: int
+    focal_length: float | None = None
+    """In pixels, where the file says."""
+    depth: np.ndarray | None = None
+    """Metres, or 0 for no reading. Like `mask`, it covers the picture at a resolution of its own."""
+    mask: np.ndarray | None = None
+    """Where the user has marked a person."""
 
     @property
     def whole(self) -> Region:

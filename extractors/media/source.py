@@ -1,10 +1,14 @@
 """What every decoder gives."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+
+import numpy as np
 
 from fx.extractors.media.picture import Picture
 from fx.schemas.exceptions import FxError
+
+SAMPLE_RATE = 16_000
 
 
 class MediaError(FxError):
@@ -12,14 +16,25 @@ class MediaError(FxError):
 
 
 class Source(ABC):
-    """One file's frames, read once. The attributes are final when the frames have all been read."""
+    """One item's frames, read once. `kind`, `duration` and `damage` are final when the frames have all been read."""
 
     kind: str
+    is_timed = True
+    """False for a sequence whose rate is unknown. Its times then only keep the frames in order."""
+    has_colour = True
+    has_depth = False
+    has_masks = False
+    on_sound: Callable[[np.ndarray], None] | None = None
+    """If set beforehand, it gets the sound while the frames are read: one channel at `SAMPLE_RATE`, from time 0."""
     duration: float | None = None
     progress = 0.0
     """Roughly what share of the file has been read."""
     damage: str | None = None
     """Why the frames are not the whole recording, if they are not."""
+
+    @abstractmethod
+    def count_frames(self) -> int:
+        """How many frames to expect, without decoding them."""
 
     @abstractmethod
     def frames(self) -> Iterator[tuple[float, Picture]]:

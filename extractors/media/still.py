@@ -1,5 +1,6 @@
 """Image files, animated ones too, as 8-bit sRGB."""
 
+import contextlib
 import io
 from collections.abc import Iterator
 from functools import lru_cache
@@ -9,6 +10,7 @@ import numpy as np
 import pi_heif
 from PIL import Image, ImageCms, ImageOps, ImageSequence, UnidentifiedImageError
 
+from fx.extractors.media.lens import focal_length_in_pixels
 from fx.extractors.media.picture import Picture, RgbPicture
 from fx.extractors.media.source import MediaError, Source
 
@@ -28,21 +30,25 @@ class ImageFile(Source):
     def __init__(self, path: Path) -> None:
         self._path = path
 
+    def count_frames(self) -> int:
+        with _opened(self._path) as image:
+            return getattr(image, "n_frames", 1) if _is_animated(image) else 1
+
     def frames(self) -> Iterator[tuple[float, Picture]]:
         try:
-            with Image.open(self._path, formats=_FORMATS) as image:
-                if image.format in _ANIMATED_FORMATS and getattr(image, "is_animated", False):
+            with _opened(self._path) as image:
+                if _is_animated(image):
                     yield from self._animation(image)
                 else:
+                    focal_length = focal_length_in_pixels(image)
                     ImageOps.exif_transpose(image, in_place=True)
-                    yield 0.0, _picture(image)
-        except UnidentifiedImageError:
-            raise MediaError("not an image in a format that fx reads") from None
-        except _DECODING_ERRORS as error:
-            reason = getattr(error, "strerror", None) or error
+                    picture = _picture(image)
+                    picture.focal_length = focal_length
+                    yield 0.0, picture
+        except MediaError as error:
             if not self.duration:
-                raise MediaError(f"the image cannot be decoded: {reason}") from None
-            self.damage = f"the animation breaks off after {self.duration:.2f} s: {reason}"
+                raise
+            self.damage = f"the animation breaks off after {self.duration:.2f} s: {error}"
 
     def _animation(self, image: Image.Image) -> Iterator[tuple[float, Picture]]:
         self.kind = "video"
@@ -51,6 +57,42 @@ class ImageFile(Source):
             yield elapsed_ms / 1000, _picture(ImageOps.exif_transpose(frame))
             elapsed_ms += frame.info.get("duration") or _DEFAULT_DELAY_MS
             self.duration = elapsed_ms / 1000
+
+
+def is_depth_map(path: Path) -> bool:
+    """Whether it has one channel of more than 8 bits."""
+    with contextlib.suppress(MediaError), _opened(path) as image:
+        return image.mode.startswith(("I", "F"))
+    return False
+
+
+def read_depth_map(path: Path) -> np.ndarray:
+    with _opened(path) as image:
+        if not image.mode.startswith(("I", "F")):
+            raise MediaError("a depth map must have one channel of 16 bits or of floats, and this is an 8-bit picture")
+        return np.asarray(image)
+
+
+def read_mask(path: Path) -> np.ndarray:
+    """True wherever the image is not black; in a JPEG, whose black is never clean, wherever it is light."""
+    with _opened(path) as image:
+        values = np.atleast_3d(image.convert("RGB") if len(image.getbands()) > 1 else image)
+        return values.max(axis=2) > (127 if image.format == "JPEG" else 0)
+
+
+@contextlib.contextmanager
+def _opened(path: Path) -> Iterator[Image.Image]:
+    try:
+        with Image.open(path, formats=_FORMATS) as image:
+            yield image
+    except UnidentifiedImageError:
+        raise MediaError("not an image in a format that fx reads") from None
+    except _DECODING_ERRORS as error:
+        raise MediaError(f"the image cannot be decoded: {getattr(error, 'strerror', None) or error}") from None
+
+
+def _is_animated(image: Image.Image) -> bool:
+    return image.format in _ANIMATED_FORMATS and getattr(image, "is_animated", False)
 
 
 def _picture(image: Image.Image) -> RgbPicture:

@@ -15,7 +15,8 @@ _DEBIAN_FOLDER = Path("/usr/share/dlib")
 
 @dataclass(frozen=True)
 class DlibModel(Model):
-    is_network: ClassVar[bool] = False
+    is_batched: ClassVar[bool] = False
+    is_on_request: ClassVar[bool] = True
 
     @property
     def path(self) -> Path:

@@ -40,7 +40,7 @@ class Engine:
         if gpu is not None:
             check_cuda(gpu)
         for model in models:
-            if model.is_network:
+            if model.is_batched:
                 engine._session(model, None)
         return engine
 

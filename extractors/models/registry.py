@@ -5,16 +5,18 @@ from collections.abc import Iterable
 import pyarrow as pa
 
 from fx.extractors.models.added import added_models
+from fx.extractors.models.backbones import BACKBONES
 from fx.extractors.models.described import DescribedModel
 from fx.extractors.models.dlib_model import DLIB_68
 from fx.extractors.models.mediapipe import NETWORKS
 from fx.extractors.models.model import Model
 from fx.extractors.models.shipped import shipped_models
+from fx.extractors.models.silero import SPEECH_DETECTOR
 from fx.schemas.exceptions import UsageError
 
 
 def built_in_models() -> dict[str, Model]:
-    return {**{model.name: model for model in (*NETWORKS, DLIB_68)}, **shipped_models()}
+    return {**{model.name: model for model in (*NETWORKS, SPEECH_DETECTOR, *BACKBONES, DLIB_68)}, **shipped_models()}
 
 
 def known_models() -> dict[str, Model]:
@@ -40,11 +42,11 @@ def list_models() -> pa.Table:
 
 
 def pull_models(names: Iterable[str] = (), *, force: bool = False) -> list[Model]:
-    """Fetch the named models, or all, unless they are here already. After that fx needs no network."""
+    """Fetch the named models, or all the small ones, unless they are here already. After that fx needs no network."""
     names, known = list(names), known_models()
     if unknown := sorted(set(names) - set(known)):
         raise UsageError(f"There is no model named {unknown[0]!r}. The models are {', '.join(known)}.")
-    models = [known[name] for name in names] or [model for model in known.values() if model.is_network]
+    models = [known[name] for name in names] or [model for model in known.values() if not model.is_on_request]
     if force:
         # One download can serve several models.
         stamps = [_modified(model) for model in models]

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
 
 import cv2
 import numpy as np
@@ -24,23 +23,23 @@ class Body:
     mask: np.ndarray
     """uint8, 0 and 1."""
     area: int
-    faces: list[int] = field(default_factory=list)
+    faces: list[int]
     """The tracklets whose faces lie on it."""
 
-    @cached_property
-    def core(self) -> Box:
-        """The box about its largest piece."""
-        return cv2.boundingRect(self.mask)  # type: ignore[return-value]
+
+@dataclass(eq=False)
+class _Piece:
+    labels: list[int]
+    """Of its connected component, and of those that have joined it."""
+    box: Box
+    area: int
+    faces: list[int] = field(default_factory=list)
 
 
 def find_bodies(foreground: np.ndarray, faces: Mapping[int, Box]) -> list[Body]:
     """The bodies, largest first. `faces` are by tracklet."""
-    count, labels = cv2.connectedComponents(foreground, ltype=cv2.CV_16U)
-    if count == 2:
-        pieces = [Body(foreground, cv2.countNonZero(foreground))]
-    else:
-        masks = ((labels == label).view(np.uint8) for label in range(1, count))
-        pieces = [Body(mask, cv2.countNonZero(mask)) for mask in masks]
+    labels, pieces = _pieces(foreground)
+    count = len(pieces) + 1
     for tracklet, (x, y, width, height) in sorted(faces.items(), key=lambda face: -face[1][2]):
         under = np.bincount(labels[max(0, y) : y + height, max(0, x) : x + width].ravel(), minlength=count)
         if under[1:].sum() > under[0]:
@@ -48,26 +47,41 @@ def find_bodies(foreground: np.ndarray, faces: Mapping[int, Box]) -> list[Body]:
             if not piece.faces or width >= _PRINTED_FACE * faces[piece.faces[0]][2]:
                 piece.faces.append(tracklet)
 
-    bodies: list[Body] = []
+    wholes: list[_Piece] = []
     for piece in sorted(pieces, key=lambda piece: -piece.area):
-        host = None if piece.faces else _host(piece, bodies)
-        if host:
-            host.mask |= piece.mask
+        if not piece.faces and (host := _host(piece, wholes)):
+            host.labels += piece.labels
             host.area += piece.area
         elif piece.faces or piece.area >= _SMALLEST_BODY * foreground.size:
-            bodies.append(piece)
-    return bodies
+            wholes.append(piece)
+    if len(wholes) == 1 and len(wholes[0].labels) == count - 1:
+        return [Body(foreground, wholes[0].area, wholes[0].faces)]
+    return [Body(_mask(labels, count, whole.labels), whole.area, whole.faces) for whole in wholes]
 
 
-def _host(piece: Body, bodies: list[Body]) -> Body | None:
-    reaches = [
-        (_gap(piece, body) / math.sqrt(body.area), body) for body in bodies if piece.area < _PIECE_SHARE * body.area
-    ]
+def _pieces(foreground: np.ndarray) -> tuple[np.ndarray, list[_Piece]]:
+    """Each pixel's label, and the connected components in the labels' order."""
+    count, labels = cv2.connectedComponents(foreground, ltype=cv2.CV_16U)
+    # Most frames have one piece, and the statistics cost four times as much as the labels.
+    if count == 2:
+        return labels, [_Piece([1], (0, 0, 0, 0), cv2.countNonZero(foreground))]
+    _, labels, statistics, _ = cv2.connectedComponentsWithStats(foreground, ltype=cv2.CV_16U)
+    return labels, [_Piece([label], tuple(box), area) for label, (*box, area) in enumerate(statistics.tolist())][1:]
+
+
+def _mask(labels: np.ndarray, count: int, members: list[int]) -> np.ndarray:
+    is_member = np.zeros(count, np.uint8)
+    is_member[members] = 1
+    return is_member.take(labels)
+
+
+def _host(piece: _Piece, wholes: list[_Piece]) -> _Piece | None:
+    larger = (whole for whole in wholes if piece.area < _PIECE_SHARE * whole.area)
+    reaches = [(_gap(piece.box, whole.box) / math.sqrt(whole.area), whole) for whole in larger]
     reach, nearest = min(reaches, key=lambda pair: pair[0], default=(math.inf, None))
     return nearest if reach < _PIECE_REACH else None
 
 
-def _gap(first: Body, second: Body) -> float:
-    """Between their bounding boxes."""
-    (x1, y1, w1, h1), (x2, y2, w2, h2) = first.core, second.core
+def _gap(first: Box, second: Box) -> float:
+    (x1, y1, w1, h1), (x2, y2, w2, h2) = first, second
     return math.hypot(max(0, x1 - x2 - w2, x2 - x1 - w1), max(0, y1 - y2 - h2, y2 - y1 - h1))

@@ -8,6 +8,7 @@ import pyarrow as pa
 
 from fx.extractors.extractor import Columns, Extractor, Need
 from fx.extractors.faces.people import People
+from fx.extractors.media.source import Source
 from fx.extractors.models.mediapipe import SEGMENTER
 from fx.extractors.models.model import Infer, Model
 from fx.extractors.motion.main_person import MainSilhouette
@@ -35,13 +36,16 @@ class Motion(Extractor):
     def models(cls, settings: Any) -> tuple[Model, ...]:
         return (SEGMENTER,)
 
+    def begin(self, source: Source) -> bool:
+        return source.is_timed
+
     def extract(self, window: Window) -> dict[Table, Columns]:
         # Every frame feeds the meters; sampling only thins the rows.
         quantities = {one: quantity for frame in window.frames for one, quantity in self._measure(frame).items()}
         rows, keys = self._main.draft(window.sampled)
         values = np.full((len(rows), 3), math.nan)
         for row, (frame, one) in enumerate(rows):
-            if one:
+            if isinstance(one, Silhouette):
                 cell = frame.picture.width * frame.picture.height / one.body.mask.size
                 values[row] = quantities[one], contraction(one.body.mask), one.body.area * cell
         return {MOTION: {**keys, **dict(zip(("qom", "contraction", "area"), values.T, strict=True))}}

@@ -9,11 +9,15 @@ import pyarrow as pa
 
 from fx.extractors.columns import to_arrow, to_numpy
 from fx.extractors.extractor import Columns
+from fx.extractors.faces.finding import Face
 from fx.extractors.faces.people import People
 from fx.extractors.motion.silhouettes import Silhouette
 from fx.extractors.window import Frame, frame_keys
 
+Subject = Silhouette | Face | None
+
 _NONE = -1
+_KEYS = ("trail", "owner", "n_people", "is_alone", "is_given")
 
 
 class MainSilhouette:
@@ -22,25 +26,27 @@ class MainSilhouette:
         self._first_owners: dict[int, int] = {}
         self._established: set[int] = set()
 
-    def draft(self, frames: list[Frame]) -> tuple[list[tuple[Frame, Silhouette | None]], Columns]:
-        """The rows to measure, and their key columns."""
-        rows: list[tuple[Frame, Silhouette | None]] = []
+    def draft(self, frames: list[Frame], *, with_faces: bool = False) -> tuple[list[tuple[Frame, Subject]], Columns]:
+        """The rows to measure, and their key columns. A row about a face is preferred to one about its silhouette."""
+        rows: list[tuple[Frame, Subject]] = []
         keys = []
         for frame in frames:
-            assert frame.scene is not None
+            scene = frame.scene
+            assert scene is not None
             rows.append((frame, None))
-            keys.append((_NONE, _NONE, frame.scene.n_people, False))
-            for rank, one in enumerate(frame.scene.silhouettes):
+            keys.append((_NONE, _NONE, scene.n_people, False, False))
+            for tracklet, face in frame.faces.items() if with_faces else ():
+                rows.append((frame, face))
+                keys.append((_NONE, tracklet, scene.n_people, False, False))
+            for rank, one in enumerate(scene.silhouettes):
                 if one.owner is not None:
                     self._first_owners.setdefault(one.trail, one.owner)
-                if one.is_established(frame.t):
+                if one.is_established(frame.t) or one is scene.given:
                     self._established.add(one.trail)
                 rows.append((frame, one))
-                is_alone = rank == 0 and frame.scene.n_people == 1
-                keys.append((one.trail, _NONE if one.owner is None else one.owner, frame.scene.n_people, is_alone))
-        columns = dict(
-            zip(("trail", "owner", "n_people", "is_alone"), np.array(keys, np.int32).reshape(-1, 4).T, strict=True)
-        )
+                owner, is_alone = _NONE if one.owner is None else one.owner, rank == 0 and scene.n_people == 1
+                keys.append((one.trail, owner, scene.n_people, is_alone, one is scene.given))
+        columns = dict(zip(_KEYS, np.array(keys, np.int32).reshape(-1, len(_KEYS)).T, strict=True))
         return rows, {**frame_keys([frame for frame, _ in rows]), **columns}
 
     def select(self, rows: pa.RecordBatch, people: People) -> pa.RecordBatch:
@@ -57,6 +63,6 @@ class MainSilhouette:
                 owners == _NONE, [self._first_owners.get(trail, _NONE) for trail in trails.tolist()], owners
             )
             is_main = (owners != _NONE) & (people.track_of[owners] == people.main)
-        order = np.lexsort((~is_main, frames))
+        order = np.lexsort((~is_main, -to_numpy(rows["is_given"]), frames))
         _, firsts = np.unique(frames[order], return_index=True)
         return rows.take(to_arrow(order[firsts], pa.int32()))

@@ -9,15 +9,14 @@ import cv2
 import numpy as np
 
 from fx.extractors.media.picture import Picture, Region
+from fx.extractors.media.source import Source
 from fx.extractors.models.model import Infer
 from fx.extractors.motion.bodies import Body, Box, find_bodies
-from fx.extractors.motion.segmenter import segment
+from fx.extractors.motion.foreground import Foreground
 
 if TYPE_CHECKING:
     from fx.extractors.window import Frame, Window
 
-# Doubtful pixels keep their state. With one threshold they flicker, and that counts as motion, more at higher rates.
-_JOINS, _STAYS = 0.7, 0.05
 _COMPARABLE = 0.25
 """A faceless body counts as a person, not as a flaw of the mask, from this share of the largest one's area."""
 _ESTABLISHED_S = 0.5
@@ -47,30 +46,27 @@ class Scene:
     silhouettes: list[Silhouette]
     """Those that are one person's alone."""
     n_people: int
+    given: Silhouette | None
+    """The only person in the user's mask or in depth without colour, and so the main person, whatever the faces."""
 
 
 class Silhouettes:
-    def __init__(self, infer: Infer) -> None:
-        self._infer = infer
+    def __init__(self, infer: Infer, source: Source) -> None:
+        self._foreground = Foreground(infer, source)
+        self._is_given = source.has_masks or not source.has_colour
         self._trails = itertools.count()
         self._previous: list[Silhouette] = []
-        self._foreground = np.zeros(0, bool)
 
     def annotate(self, window: "Window") -> None:
         """Fill in every frame's scene, sampled or not."""
-        probabilities = segment([frame.picture for frame in window.frames], self._infer)
-        for frame, probability in zip(window.frames, probabilities, strict=True):
-            if frame.starts_shot:
-                self._foreground = probability > 0.5
-            else:
-                self._foreground = (probability > _JOINS) | (self._foreground & (probability > _STAYS))
-            frame.scene = self.step(frame, self._foreground.astype(np.uint8))
+        for frame, foreground in zip(window.frames, self._foreground.masks(window.frames), strict=True):
+            frame.scene = self.step(frame, foreground)
 
     def step(self, frame: "Frame", foreground: np.ndarray) -> Scene:
         """The scene in the next frame, from its uint8 mask of people."""
         faces = {tracklet: _on_grid(face.box, frame.picture, foreground) for tracklet, face in frame.faces.items()}
         bodies = find_bodies(foreground, faces)
-        previous = [] if frame.starts_shot else self._previous
+        previous = [one for one in self._previous if not frame.starts_shot and one.body.mask.shape == foreground.shape]
         sources = [_sources(body, previous, is_alone=len(bodies) == 1) for body in bodies]
         self._previous = []
         for body, earlier in zip(bodies, sources, strict=True):
@@ -78,7 +74,8 @@ class Silhouettes:
             self._previous.append(self._continue(body, earlier, siblings, frame.t))
         people = [one for one in self._previous if one.body.faces or one.body.area >= _COMPARABLE * bodies[0].area]
         hidden = sum(max(0, 1 + one.is_shared - len(one.body.faces)) for one in people)
-        return Scene([one for one in self._previous if not one.is_shared], len(faces) + hidden)
+        given = people[0] if self._is_given and len(people) == 1 else None
+        return Scene([one for one in self._previous if not one.is_shared], len(faces) + hidden, given)
 
     def _continue(self, body: Body, earlier: list[Silhouette], siblings: list[Body], t: float) -> Silhouette:
         """`earlier` are the silhouettes that the body covers; `siblings` the bodies that came from the first."""

@@ -1,7 +1,6 @@
 """An extractor, with a table of its own, for each network that the user has added."""
 
 import copyreg
-from abc import ABCMeta
 from collections.abc import Iterator
 from functools import cache
 from typing import Any, ClassVar
@@ -18,7 +17,7 @@ from fx.extractors.window import Window, frame_keys
 from fx.schemas.table import PER_FACE, PER_FRAME, Table, column
 
 
-class _MadeForModel(ABCMeta):
+class _MadeForModel(type):
     """Workers get an extractor by pickle, which would look for these classes by name and find none."""
 
     model: DescribedModel

@@ -1,6 +1,6 @@
 """A built-in face feature whose network a user's own can stand in for."""
 
-from abc import abstractmethod
+from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from typing import Any, ClassVar
 
@@ -17,7 +17,7 @@ from fx.schemas.exceptions import UsageError
 from fx.schemas.table import Table
 
 
-class ReplaceableNetwork(Extractor):
+class ReplaceableNetwork(Extractor, ABC):
     """Its settings have a `model`."""
 
     needs = (Need.FACES,)

@@ -1,17 +1,15 @@
 """Which picture each row of a label table is about, and whether it is trained on or held out."""
 
-import unicodedata
-from collections import defaultdict
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
 import numpy as np
 
 from fx.extractors.media.kinds import IMAGE_SUFFIXES
 from fx.featurestore.spreadsheets import Sheet
 from fx.pipeline.files import list_folder
+from fx.pipeline.matching import ITEM_COLUMNS, ItemNames
 from fx.schemas.exceptions import UsageError
 
-FILE_COLUMNS = ("file", "filename", "file name", "item", "image", "path", "id")
 TRAIN, VALIDATION = "train", "validation"
 _SPLITS = {
     **dict.fromkeys(("train", "training"), TRAIN),
@@ -23,21 +21,15 @@ _HELD_OUT_SHARE = 0.15
 
 def picture_paths(sheet: Sheet, folder: Path, column: str | None) -> list[Path | None]:
     """None for a row whose picture is not there. A row may leave out the suffix and the leading folders."""
-    column = column or sheet.find(*FILE_COLUMNS)
+    column = column or sheet.find(*ITEM_COLUMNS)
     if column is None:
         raise UsageError(f"{sheet.path} has no column `file`. Name the column of file names with --file-column.")
     items = {item for item in list_folder(folder, sheet.path).files if Path(item).suffix.lower() in IMAGE_SUFFIXES}
-    by_key = defaultdict(list)
-    for item in sorted(items):
-        parts = PurePosixPath(_key(item)).parts
-        for tail in ("/".join(parts[start:]) for start in range(len(parts))):
-            by_key[tail].append(item)
-            by_key[tail.rpartition(".")[0]].append(item)
+    names = ItemNames(items, folder)
     first_rows: dict[str, int] = {}
     paths: list[Path | None] = []
     for index, text in enumerate(sheet.texts(column)):
-        name = (text or "").replace("\\", "/").removeprefix(f"{folder.absolute().as_posix()}/").removeprefix("./")
-        matches = [name] if name in items else by_key.get(_key(name), [])
+        matches = names.matches(text or "")
         if len(matches) > 1:
             raise sheet.error(index, f"{text!r} could be {matches[0]} or {matches[1]}. Give its whole path.")
         if matches and (first := first_rows.setdefault(matches[0], index)) != index:
@@ -61,8 +53,3 @@ def splits(sheet: Sheet, seed: int) -> np.ndarray:
     distinct, units = np.unique(keys, return_inverse=True)
     held_out = np.random.default_rng(seed).permutation(len(distinct)) < max(1, round(_HELD_OUT_SHARE * len(distinct)))
     return np.where(held_out[units], VALIDATION, TRAIN)
-
-
-def _key(name: str) -> str:
-    # macOS stores accents apart from their letters, and spreadsheets do not.
-    return unicodedata.normalize("NFC", name).casefold()

@@ -31,7 +31,8 @@ from fx.extractors.training.scores import Score, scorable, score_target
 from fx.extractors.training.targets import ClassTarget, Target
 from fx.featurestore.destinations import new_folder
 from fx.featurestore.spreadsheets import read_sheet
-from fx.pipeline.networks.examples import FILE_COLUMNS, TRAIN, picture_paths, splits
+from fx.pipeline.matching import ITEM_COLUMNS
+from fx.pipeline.networks.examples import TRAIN, picture_paths, splits
 from fx.pipeline.networks.labels import Label, categories
 from fx.schemas.exceptions import FxError, UsageError
 
@@ -82,7 +83,7 @@ def train_model(
     if start_network:
         check_start(start_network)
     columns = [column for label in labels for column in label.columns]
-    sheet = read_sheet(Path(table), [*columns, *groups, *([file_column] if file_column else FILE_COLUMNS)])
+    sheet = read_sheet(Path(table), [*columns, *groups, *([file_column] if file_column else ITEM_COLUMNS)])
     targets = [label.read(sheet) for label in labels]
     group_values = {column: np.array(categories(sheet, column), object) for column in groups}
     paths, split = picture_paths(sheet, Path(folder), file_column), splits(sheet, options.seed)

@@ -17,6 +17,7 @@ from skimage import data as sample_pictures
 from fx.extractors.aesthetics.extractor import Aesthetics, AestheticsSettings
 from fx.extractors.faces.extractors import Faces, FaceSettings
 from fx.extractors.item import Job, extract_item
+from fx.extractors.media.open import open_media
 from fx.extractors.models.engine import Engine
 from fx.extractors.models.mediapipe import NETWORKS
 from fx.extractors.models.registry import ensure_present
@@ -42,7 +43,7 @@ def tables(engine, tmp_path):
             Image.fromarray(source).save(source := tmp_path / "picture.bmp")
         faces = FaceSettings(backend=backend)
         wanted = {kind: kind.Settings() for kind in others} | {Aesthetics: AestheticsSettings(rate)}
-        rows = extract_item(source, "item", Job(wanted, faces, fps), engine, tmp_path).rows
+        rows = extract_item(open_media(source), "item", Job(wanted, faces, fps), engine, tmp_path).rows
         return {table.name: pa.Table.from_batches(spool, table.arrow).to_pylist() for table, spool in rows.items()}
 
     return extract

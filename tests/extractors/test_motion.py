@@ -15,6 +15,7 @@ from fx.extractors.faces.finding import Face
 from fx.extractors.faces.people import People
 from fx.extractors.media.open import open_media
 from fx.extractors.media.picture import Region, RgbPicture
+from fx.extractors.media.source import Source
 from fx.extractors.motion.extractor import Motion
 from fx.extractors.motion.quantity import MotionMeter, contraction
 from fx.extractors.motion.silhouettes import Silhouettes
@@ -75,7 +76,7 @@ def staged(steps, main=0, cuts=()):
     """The table for drawn silhouettes. Each step is the mask, and each visible face's x by tracklet."""
     picture, silhouettes, motion, frames = (
         RgbPicture(np.zeros((120, 800, 3), np.uint8)),
-        Silhouettes(None),
+        Silhouettes(None, Source),
         Motion(None, None),
         [],
     )

@@ -127,7 +127,7 @@ def test_prune_refuses_a_missing_or_empty_folder(store, clips, expected):
     with pytest.raises(FxError, match="is missing"):
         extract(corpus="clips", prune=True)
     clips.mkdir()
-    with pytest.raises(FxError, match="no video or image"):
+    with pytest.raises(FxError, match="no video, image or sound"):
         extract(corpus="clips", prune=True)
     assert rows(store) == expected
 

@@ -1,0 +1,60 @@
+"""`fx events`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from fx.cli.options import pass_store, store_option
+
+if TYPE_CHECKING:
+    from fx.featurestore import Store
+
+_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+_LISTED = 5
+
+
+def _seconds(context: click.Context, parameter: click.Parameter, text: str) -> float:
+    from fx.pipeline.events.logs import clock_seconds
+
+    return click.FLOAT.convert(text if (seconds := clock_seconds(text)) is None else seconds, parameter, context)
+
+
+def _names(context: click.Context, parameter: click.Parameter, texts: tuple[str, ...]) -> list[str]:
+    return [name.strip() for text in texts for name in text.split(",") if name.strip()]
+
+
+@click.group()
+@store_option
+def events() -> None:
+    """A partner's or a robot's actions."""
+
+
+@events.command("import")
+@click.argument("corpus")
+@click.argument("files", nargs=-1, required=True, type=_FILE)
+@click.option("--item", help="The recording that the files are about.  [default: their column item, or their name]")
+@click.option("--unit", metavar="s|ms|us|ns|min", help="Of a table's times.  [default: as its header says, or s]")
+@click.option(
+    "--offset",
+    metavar="TIME",
+    default="0",
+    callback=_seconds,
+    help="The log's time, in seconds or as h:mm:ss, at the first frame.",
+)
+@click.option("--offsets", type=_FILE, help="A table of item and offset, where it differs between recordings.")
+@click.option("--actions", metavar="A,B", multiple=True, callback=_names, help="Import only these actions.")
+@click.option("--tiers", metavar="A,B", multiple=True, callback=_names, help="Import only these tiers, or actors.")
+@click.option("--replace", is_flag=True, help="Replace the events that an item has of the same actors.")
+@pass_store
+def import_(store: "Store", corpus: str, files: tuple[Path, ...], **options: Any) -> None:
+    """Import events from tables, ELAN .eaf files or Praat TextGrids, and update the table `interaction`."""
+    from fx.pipeline.events import import_events
+
+    report = import_events(corpus, files, store=store, **options)
+    click.echo(f"Imported {report.events:,} events of {report.items:,} items.")
+    if report.unmatched:
+        names = ", ".join(map(repr, report.unmatched[:_LISTED]))
+        click.echo(f"Left out the events of {len(report.unmatched):,} names that match no recording, such as {names}.")
+    if not report.has_interaction:
+        click.echo(f"For the table interaction, run `fx extract --corpus {corpus} --features interaction`.")

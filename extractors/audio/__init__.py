@@ -1,0 +1,1 @@
+"""The voice: loudness, pitch, speech activity and spectrum."""

@@ -1,0 +1,1 @@
+"""How far the main person is from the camera."""

@@ -1,0 +1,1 @@
+"""Deep features of frames and faces."""

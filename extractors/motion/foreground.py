@@ -1,0 +1,40 @@
+"""Where people are in each frame: by the user's masks if there are any, else by colour, else by depth."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from fx.extractors.media.source import Source
+from fx.extractors.models.model import Infer
+from fx.extractors.motion.depth_outline import nearest_figure
+from fx.extractors.motion.segmenter import segment
+
+if TYPE_CHECKING:
+    from fx.extractors.window import Frame
+
+# Doubtful pixels keep their state. With one threshold they flicker, and that counts as motion, more at higher rates.
+_JOINS, _STAYS = 0.7, 0.05
+
+
+class Foreground:
+    def __init__(self, infer: Infer, source: Source) -> None:
+        self._infer, self._source = infer, source
+        self._last = np.zeros((1, 1), bool)
+
+    def masks(self, frames: list["Frame"]) -> Iterator[np.ndarray]:
+        """For consecutive frames, as uint8. Where a mask or a depth map is missing, nobody is marked."""
+        if self._source.has_masks or not self._source.has_colour:
+            for picture in (frame.picture for frame in frames):
+                given = (
+                    picture.mask if self._source.has_masks or picture.depth is None else nearest_figure(picture.depth)
+                )
+                self._last = np.zeros_like(self._last) if given is None else given
+                yield self._last.astype(np.uint8)
+            return
+        for frame, probability in zip(frames, segment([frame.picture for frame in frames], self._infer), strict=True):
+            if frame.starts_shot:
+                self._last = probability > 0.5
+            else:
+                self._last = (probability > _JOINS) | (self._last & (probability > _STAYS))
+            yield self._last.astype(np.uint8)
