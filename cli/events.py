@@ -17,7 +17,10 @@ _LISTED = 5
 def _seconds(context: click.Context, parameter: click.Parameter, text: str) -> float:
     from fx.pipeline.events.logs import clock_seconds
 
-    return click.FLOAT.convert(text if (seconds := clock_seconds(text)) is None else seconds, parameter, context)
+    try:
+        return float(text) if (seconds := clock_seconds(text)) is None else seconds
+    except ValueError:
+        raise click.BadParameter(f"{text!r} is not seconds, h:mm:ss, or an ISO date and time.") from None
 
 
 def _names(context: click.Context, parameter: click.Parameter, texts: tuple[str, ...]) -> list[str]:

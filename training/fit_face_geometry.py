@@ -12,6 +12,7 @@ from pathlib import Path
 import click
 import numpy as np
 
+from fx.extractors.faces.detector import Reach
 from fx.extractors.faces.finding import FaceFinder
 from fx.extractors.faces.geometry import GEOMETRY_FILE, Geometry, level_shapes
 from fx.extractors.faces.mesh import OUTER_EYE_CORNERS, crop_about, points_in_crops
@@ -105,7 +106,7 @@ def fit(meshes: np.ndarray, truths: np.ndarray, studio: np.ndarray, tight_offset
 def main(lfpw: Path, frontal: Path) -> None:
     pull_models()
     engine = Engine.on(None)
-    finder = FaceFinder(engine, min_size=40)
+    finder = FaceFinder(engine, Reach(40))
     tight_offset = fit_tight_offset(finder, engine, lfpw)
     meshes, truths = labelled_faces(finder, lfpw)
     pictures = (picture for path in sorted(frontal.glob("*.jpg")) for picture in both_ways(path))

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from fx.extractors.aesthetics.people import describe_people, glasses_model
-from fx.extractors.extractor import Columns, Extractor, Need
-from fx.extractors.models.mediapipe import PERSON_DETECTOR, SEGMENTER
+from fx.extractors.extractor import Columns, Extractor
+from fx.extractors.models.mediapipe import FACE_DETECTOR, FACE_MESH, PERSON_DETECTOR, SEGMENTER
 from fx.extractors.models.model import Infer, Model
 from fx.extractors.sampling import Sampler
 from fx.extractors.settings import setting
@@ -25,7 +25,6 @@ class Aesthetics(Extractor):
     version = 1
     summary = "Colour, composition, texture, local descriptors, body and face"
     tables = (AESTHETICS, AESTHETICS_LOCAL)
-    needs = (Need.FACES,)
     is_default = True
     Settings = AestheticsSettings
 
@@ -35,7 +34,7 @@ class Aesthetics(Extractor):
 
     @classmethod
     def models(cls, settings: AestheticsSettings) -> tuple[Model, ...]:
-        return (SEGMENTER, PERSON_DETECTOR, glasses_model())
+        return (FACE_DETECTOR, FACE_MESH, SEGMENTER, PERSON_DETECTOR, glasses_model())
 
     def extract(self, window: Window) -> dict[Table, Columns]:
         # These bring in numba, which a process that only plans a run should not wait for.

@@ -5,7 +5,9 @@ import math
 import numpy as np
 
 from fx.extractors.aesthetics.body import body_share
+from fx.extractors.faces.detector import AT_A_GLANCE
 from fx.extractors.faces.expression import measure_expression
+from fx.extractors.faces.finding import FaceFinder
 from fx.extractors.models.described import DescribedModel
 from fx.extractors.models.model import Infer
 from fx.extractors.models.shipped import shipped_models
@@ -20,7 +22,10 @@ def glasses_model() -> DescribedModel:
 
 
 def describe_people(frame: Frame, infer: Infer) -> dict[str, float]:
-    alone = Window([frame])
+    # A search of its own, as coarse as the other features are. The shared one costs a large photograph several times
+    # its decoding, and would track every frame of a video.
+    faces = FaceFinder(infer, AT_A_GLANCE).search(frame.picture)
+    alone = Window([Frame(frame.index, frame.t, frame.picture, faces=dict(enumerate(faces)))])
     body = body_share(frame.picture, alone.boxes, infer)
     values = {"body_present": body > 0, "body_share": body, "face_count": len(alone.faces), "face_share": 0.0}
     return values | dict.fromkeys(_OF_A_FACE, math.nan) | (_largest_face(alone, infer) if alone.faces else {})

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from fx.extractors.distance.measures import face_distances, mean_depth
+from fx.extractors.distance.measures import face_distances, is_measurable, mean_depth
 from fx.extractors.extractor import Columns, Extractor, Need
 from fx.extractors.faces.finding import Face
 from fx.extractors.faces.people import People
@@ -22,8 +22,6 @@ from fx.extractors.window import Frame, Window
 from fx.schemas.motion import DISTANCE
 from fx.schemas.table import Table
 
-_CLEAR_FACE = 6.0
-"""The mesh's log-odds. Below it, as behind an arm, the mesh's size cannot be trusted."""
 _FACES_TO_CHECK = 100
 _MOST_DISAGREEMENT = 2.5
 
@@ -64,8 +62,8 @@ class Distance(Extractor):
         estimates = face_distances(window.meshes, known or assumed_focal_length(picture.width, picture.height))
         by_face = {
             id(face): estimate
-            for (_, _, face), estimate in zip(window.faces, estimates.tolist(), strict=True)
-            if face.mesh and face.mesh.logit >= _CLEAR_FACE
+            for (frame, _, face), estimate, yaw in zip(window.faces, estimates, window.poses[:, 0], strict=True)
+            if face.mesh and is_measurable(frame.picture, face.mesh, yaw)
         }
         rows, keys = self._main.draft(window.sampled, with_faces=not self._has_depth)
         distances = np.full(len(rows), math.nan)

@@ -19,8 +19,6 @@ from fx.extractors.models.model import Infer
 _SMALLEST_SEEN, _LARGEST_SEEN = 16, 100
 _PYRAMID_STEP = 3
 _TILE, _TILE_OVERLAP = 192, 32
-_FINEST_VIEW = 2 * _TILE - _TILE_OVERLAP
-"""Small pictures are searched at this many pixels along their longer side, which finds faces below `min_size`."""
 _LARGE_PICTURE = 4096
 """Beyond this many pixels along the longer side, the smallest face grows with the picture, and the cost does not."""
 _BLANK = 12
@@ -45,10 +43,26 @@ class Detection:
     score: float
 
 
-def search(picture: Picture, min_size: float, infer: Infer, choose: TileChoice = list) -> list[Detection]:
+@dataclass(frozen=True)
+class Reach:
+    """How small a face to look for: `pixels` wide, or what shows at `view` pixels a longer side if that is smaller."""
+
+    pixels: float
+    view: int = 2 * _TILE - _TILE_OVERLAP
+
+    def scale(self, picture: Picture) -> float:
+        longer = max(picture.width, picture.height)
+        return min(1, max(_SMALLEST_SEEN / self.pixels * min(1, _LARGE_PICTURE / longer), self.view / longer))
+
+
+AT_A_GLANCE = Reach(math.inf, _TILE)
+"""Faces from a twelfth of the longer side, for the cost of one tile."""
+
+
+def search(picture: Picture, reach: Reach, infer: Infer, choose: TileChoice = list) -> list[Detection]:
     """Candidates, best first."""
     found = []
-    for level, (tiles, size) in enumerate(_pyramid(picture, min_size)):
+    for level, (tiles, size) in enumerate(_pyramid(picture, reach.scale(picture))):
         chosen = choose(tiles) if level == 0 else tiles
         for start in range(0, len(chosen), _TILES_A_BATCH):
             found += _candidates(picture, chosen[start : start + _TILES_A_BATCH], size, infer)
@@ -61,10 +75,8 @@ def search_nearby(picture: Picture, face: Region, infer: Infer) -> list[Detectio
     return _merge(_candidates(picture, [Region(face.x, face.y, side, side)], (_NEARBY_VIEW, _NEARBY_VIEW), infer))
 
 
-def _pyramid(picture: Picture, min_size: float) -> Iterator[tuple[list[Region], Size]]:
+def _pyramid(picture: Picture, scale: float) -> Iterator[tuple[list[Region], Size]]:
     """Each view's tiles and their input size, finest first."""
-    longer = max(picture.width, picture.height)
-    scale = min(1, max(_SMALLEST_SEEN / min_size * min(1, _LARGE_PICTURE / longer), _FINEST_VIEW / longer))
     while True:
         coarsest = min(picture.width, picture.height) * scale <= _LARGEST_SEEN
         # A face that fills the picture needs some background around it.

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from fx.extractors.faces.detector import TileChoice
+from fx.extractors.faces.detector import Reach, TileChoice
 from fx.extractors.faces.finding import Face, FaceFinder, agree
 from fx.extractors.faces.mesh import fit_meshes
 from fx.extractors.media.picture import Picture, Region
@@ -24,8 +24,8 @@ class DlibFinder(FaceFinder):
 
     searches_every_frame = True
 
-    def __init__(self, infer: Infer, min_size: float) -> None:
-        super().__init__(infer, min_size)
+    def __init__(self, infer: Infer, reach: Reach) -> None:
+        super().__init__(infer, reach)
         self._last: tuple[Picture | None, list[Face]] = (None, [])
 
     def search(self, picture: Picture, known: Sequence[Region] = (), choose: TileChoice = list) -> list[Face]:
@@ -47,7 +47,7 @@ class DlibFinder(FaceFinder):
         detector, predictor = _models()
         pixels = picture.sample(picture.whole, (picture.width, picture.height))
         # dlib's own way to find smaller faces is to double the picture.
-        boxes, margins, _ = detector.run(pixels, max(0, math.ceil(math.log2(_HOG_WINDOW / self._min_size))))
+        boxes, margins, _ = detector.run(pixels, max(0, math.ceil(math.log2(_HOG_WINDOW / self._reach.pixels))))
         faces = []
         for box, margin in zip(boxes, margins, strict=True):
             # dlib counts pixels by their centres.

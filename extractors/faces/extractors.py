@@ -8,6 +8,7 @@ import pyarrow as pa
 from fx.extractors.columns import to_arrow, to_numpy
 from fx.extractors.extractor import Columns, Extractor, Need
 from fx.extractors.faces.crops import CropFinder
+from fx.extractors.faces.detector import Reach
 from fx.extractors.faces.dlib_backend import DlibFinder
 from fx.extractors.faces.finding import FaceFinder
 from fx.extractors.faces.people import MainRule, People
@@ -43,7 +44,7 @@ class FaceSettings:
     )
 
     def finder(self, infer: Infer) -> FaceFinder:
-        return _BACKENDS[self.backend][0](infer, self.min_size)
+        return _BACKENDS[self.backend][0](infer, Reach(self.min_size))
 
 
 class Faces(Extractor):

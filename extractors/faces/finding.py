@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fx.extractors.faces.detector import Detection, TileChoice, search, search_nearby
+from fx.extractors.faces.detector import Detection, Reach, TileChoice, search, search_nearby
 from fx.extractors.faces.mesh import Mesh, fit_meshes
 from fx.extractors.media.picture import Picture, Region
 from fx.extractors.models.model import Infer
@@ -54,14 +54,14 @@ class FaceFinder:
 
     searches_every_frame = False
 
-    def __init__(self, infer: Infer, min_size: float) -> None:
+    def __init__(self, infer: Infer, reach: Reach) -> None:
         self._infer = infer
-        self._min_size = min_size
+        self._reach = reach
 
     def search(self, picture: Picture, known: Sequence[Region] = (), choose: TileChoice = list) -> list[Face]:
         """Every face in the picture, from left to right, but those that agree with a known box."""
         faces: list[Face] = []
-        for candidate in search(picture, self._min_size, self._infer, choose):
+        for candidate in search(picture, self._reach, self._infer, choose):
             # A weak candidate on a face is a part of it. A strong one may show that a followed face has drifted.
             taken = [face.box for face in faces] + (list(known) if candidate.score < _DOUBTFUL else [])
             if any(same_place(candidate.box, box) for box in taken) or any(

@@ -54,8 +54,8 @@ def sync_and_dominance(
     measures = []
     for second in range(max(1, math.floor(frames / rate + 1e-6) - _WINDOW_S + 1)):
         edges = np.array([second, second + _WINDOW_S]) * rate - 1e-6
-        inside = (events[slice(*np.searchsorted(events, edges))] for events in (person, partner))
-        measures.append(synchronisation(*inside, max_delay=_whole(max_delay_s * rate)))
+        ours, theirs = (events[slice(*np.searchsorted(events, edges))] for events in (person, partner))
+        measures.append(synchronisation(ours, theirs, _whole(max_delay_s * rate)))
     strength, lead = np.array(measures).T
     # Scaled so that the three classes fall into three equal bins.
     classes = (np.where(np.abs(lead) <= _TINY, 0, np.sign(lead)) + 1.5) / 3

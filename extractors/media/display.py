@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from fractions import Fraction
 from functools import partial
+from typing import Any
 
 import av
 import numpy as np
@@ -55,10 +56,8 @@ class Display:
             frame = self._reformatter.reformat(
                 frame, format="yuv420p", src_color_range=keep, dst_color_range=keep, threads=1
             )
-        return [
-            np.ndarray((plane.height, plane.width), np.uint8, plane, strides=(plane.line_size, 1))
-            for plane in frame.planes
-        ]
+        planes: Sequence[Any] = frame.planes
+        return [np.ndarray((one.height, one.width), np.uint8, one, strides=(one.line_size, 1)) for one in planes]
 
 
 def _orientation(frame: av.VideoFrame) -> np.ndarray:

@@ -24,6 +24,10 @@ _JUDGED_FROM = 0.01
 """The share of a depth map that must have readings for its units to be checked."""
 
 
+class _WrongUnits(MediaError):
+    """It spoils the frames before it too."""
+
+
 class _DepthSource(Source):
     kind = "rgbd"
     has_depth = True
@@ -39,7 +43,7 @@ class _DepthSource(Source):
         if not self._units_checked and is_reading.mean() > _JUDGED_FROM:
             self._units_checked = True
             if not _NEAREST_M <= (median := np.median(depth[is_reading])) <= self._settings.farthest:
-                raise MediaError(
+                raise _WrongUnits(
                     f"with rgbd.units={self._settings.units} its median depth is {median:.3g} m, which is implausible: "
                     "set rgbd.units (TUM data has 5000), or raise rgbd.farthest"
                 )
@@ -59,15 +63,20 @@ class ImageSequence(_DepthSource):
     def frames(self) -> Iterator[tuple[float, Picture]]:
         frames, size = self._recording.frames, None
         rate = 1 if self._recording.is_timed else self._settings.fps or _NOMINAL_RATE
+        step = frames[-1].position / (len(frames) - 1) if self._recording.is_timed and frames[1:] else 1
         for index, files in enumerate(frames):
-            picture = self._picture(files)
-            if (picture.width, picture.height) != (size := size or (picture.width, picture.height)):
-                raise MediaError(f"{files.colour or files.depth} has another size than the frames before it")
+            try:
+                picture = self._picture(files)
+                if (picture.width, picture.height) != (size := size or (picture.width, picture.height)):
+                    raise MediaError(f"{files.colour or files.depth} has another size than the frames before it")
+            except MediaError as error:
+                if not index or isinstance(error, _WrongUnits):
+                    raise
+                self.damage = f"the recording breaks off at frame {index}: {error}"
+                return
             self.progress = index / len(frames)
+            self.duration = (files.position + step) / rate if self.is_timed else None
             yield files.position / rate, picture
-        if self.is_timed:
-            last_step = frames[-1].position / (len(frames) - 1) if self._recording.is_timed and frames[1:] else 1
-            self.duration = (frames[-1].position + last_step) / rate
 
     def _picture(self, files: FrameFiles) -> Picture:
         depth = self._metres(self._read(files.depth, read_depth_map)) if files.depth else None

@@ -76,7 +76,7 @@ def read_depth_map(path: Path) -> np.ndarray:
 def read_mask(path: Path) -> np.ndarray:
     """True wherever the image is not black; in a JPEG, whose black is never clean, wherever it is light."""
     with _opened(path) as image:
-        values = np.atleast_3d(image.convert("RGB") if len(image.getbands()) > 1 else image)
+        values = np.atleast_3d(np.asarray(image.convert("RGB") if len(image.getbands()) > 1 else image))
         return values.max(axis=2) > (127 if image.format == "JPEG" else 0)
 
 

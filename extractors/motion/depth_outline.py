@@ -8,8 +8,8 @@ import numpy as np
 from fx.extractors.media.lens import assumed_focal_length
 
 _GRID_WIDTH = 256
-_STEP = 0.04
-"""Neighbours whose depths differ by more than this share lie on different surfaces."""
+_STEP_M, _STEP_SHARE = 0.12, 0.02
+"""Neighbours whose depths differ by more than both together lie on different things, not on an arm and a chest."""
 _LEVEL = 0.5
 """A surface that rises by less than this for each metre that it recedes is a floor or a table."""
 _HEIGHTS_M, _WIDTHS_M = (0.3, 2.4), (0.15, 2.2)
@@ -37,12 +37,13 @@ def nearest_figure(depth: np.ndarray) -> np.ndarray:
 def _upright_surfaces(depth: np.ndarray, focal_length: float) -> np.ndarray:
     """Readings that are neither on the far side of a step nor on something level."""
     nearest = cv2.erode(np.where(depth > 0, depth, math.inf).astype(np.float32), np.ones((3, 3), np.uint8))
-    is_smooth = (depth > 0) & (depth - nearest <= _STEP * depth)
+    is_smooth = (depth > 0) & (depth - nearest <= _STEP_M + _STEP_SHARE * depth)
     height = depth * (np.arange(len(depth), dtype=np.float32)[:, None] - len(depth) / 2) / focal_length
     rises, recedes = (np.abs(cv2.Sobel(values, cv2.CV_32F, 0, 1, ksize=5)) for values in (height, depth))
     is_whole = cv2.erode(is_smooth.view(np.uint8), np.ones((5, 5), np.uint8)) > 0
-    # Grown again, so that what was too near an edge to be judged goes with the floor beside it.
-    is_level = cv2.dilate((is_whole & (rises < _LEVEL * recedes)).view(np.uint8), np.ones((5, 5), np.uint8)) > 0
+    # Only wide stretches count, so shoulders stay. They grow again, over what was too near an edge to be judged.
+    cores = cv2.erode((is_whole & (rises < _LEVEL * recedes)).view(np.uint8), np.ones((3, 21), np.uint8))
+    is_level = cv2.dilate(cores, np.ones((7, 25), np.uint8)) > 0
     return (is_smooth & ~is_level).view(np.uint8)
 
 

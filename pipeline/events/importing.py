@@ -66,7 +66,7 @@ def import_events(
 
     events = [event for path in map(Path, files) for event in _read(path, item, unit)]
     imported: dict[str, set[_Row]] = defaultdict(set)
-    unmatched = {}
+    unmatched: dict[str, None] = {}
     for event in _chosen(_chosen(events, "actor", tiers), "action", actions):
         if not (found := _item(names, str(event.item), event.place)):
             unmatched[str(event.item)] = None
@@ -135,7 +135,7 @@ def _store(store: Store, corpus: str, imported: Mapping[str, set[_Row]], replace
     for old in store.query("select item, t, t_end, actor, action from events where corpus = ?", [corpus]).to_pylist():
         item, *values = old.values()
         if item in merged and old["actor"] not in actors[item]:
-            merged[item].add(tuple(values))  # type: ignore[arg-type]
+            merged[item].add(tuple(values))
         elif item in merged and tuple(values) not in imported[item] and not replace:
             raise FxError(
                 f"{item} has other events of {old['actor']} already, which these would replace.\n"

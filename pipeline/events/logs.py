@@ -63,7 +63,7 @@ def clock_seconds(text: str) -> float | None:
         moment = datetime.fromisoformat(text) if ":" in text else None
     except ValueError:
         return None
-    return moment and moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+    return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp() if moment else None
 
 
 def _texts(sheet: Sheet, names: Sequence[str]) -> list[str | None]:

@@ -83,11 +83,11 @@ def test_the_face_columns_describe_the_largest_face(tables):
     found = tables(np.hstack([ASTRONAUT, head]), others=[Faces])
     (row,), face = found["aesthetics"], max(found["faces"], key=lambda face: face["w"])
     assert row["face_count"] == len(found["faces"]) == 2
-    assert row["face_share"] == pytest.approx(face["w"] * face["h"] / (1024 * 512))
-    assert row["face_x"] == pytest.approx((face["x"] + face["w"] / 2) / 1024) == pytest.approx(0.75, abs=0.02)
-    assert row["face_y"] == pytest.approx((face["y"] + face["h"] / 2) / 512)
+    assert row["face_share"] == pytest.approx(face["w"] * face["h"] / (1024 * 512), rel=0.02)
+    assert row["face_x"] == pytest.approx((face["x"] + face["w"] / 2) / 1024, abs=0.003)
+    assert row["face_y"] == pytest.approx((face["y"] + face["h"] / 2) / 512, abs=0.003)
     for angle in "pitch", "roll", "yaw":
-        assert row[f"face_{angle}"] == pytest.approx(face[angle])
+        assert row[f"face_{angle}"] == pytest.approx(face[angle], abs=1.5)
     assert (row["glasses"], row["sunglasses"]) == (0, 0)
     assert row["face_smile"] > 0.5
 

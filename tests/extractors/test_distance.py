@@ -63,6 +63,13 @@ def test_distance_is_the_main_persons_and_null_while_they_are_hidden(measure, tm
     assert (far.distance_m / near.distance_m).dropna().to_numpy() == pytest.approx(2, rel=0.08)
 
 
+def test_an_arm_across_the_eyes_is_null(measure, tmp_path):
+    covered = cv2.line(scene((0, 240, 120, 90)), (100, 104), (330, 98), (205, 160, 135), 30)
+    tables = measure(write_image(tmp_path / "a.png", covered), "faces,distance")
+    assert tables["faces"].yaw.notna().all()
+    assert tables["distance"].distance_m.isna().tolist() == [True]
+
+
 def test_a_face_ever_further_away_comes_out_in_order(measure, data):
     distances = [
         measure(data / f"face_distance/{cm}cm.jpg", "distance")["distance"].distance_m[0] for cm in (15, 30, 45, 60)

@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 from fx.extractors import windowing
+from fx.extractors.faces.detector import Reach
 from fx.extractors.faces.finding import FaceFinder
 from fx.extractors.faces.geometry import geometry
 from fx.extractors.faces.iris import find_eyes
@@ -23,7 +24,7 @@ def frames_by_track(faces):
 def detected(engine, path, step=1):
     """The faces that a search of each frame on its own finds, by frame."""
     frames = itertools.islice(enumerate(open_media(path).frames()), 0, None, step)
-    return {index: FaceFinder(engine, 40).search(picture) for index, (_, picture) in frames}
+    return {index: FaceFinder(engine, Reach(40)).search(picture) for index, (_, picture) in frames}
 
 
 @pytest.mark.parametrize("others", [[], [(1, 380, 120, 70)]], ids=["alone", "beside someone"])
@@ -128,7 +129,7 @@ def test_blinks_can_be_counted_from_eye_openness(measure, engine, data):
     """The oracle is the iris network, which sees the lids at several times the mesh's resolution."""
     path = data / "fi/train/_hR9AD-eIy8.000.mp4"
     openness = measure(path, "expression")["expression"].eye_open.to_numpy()[:200]
-    finder, lids, boxes = FaceFinder(engine, 40), [], None
+    finder, lids, boxes = FaceFinder(engine, Reach(40)), [], None
     for _, picture in itertools.islice(open_media(path).frames(), 200):
         (face,) = finder.follow(picture, boxes) if boxes else finder.search(picture)
         boxes = [face.box]
