@@ -14,6 +14,7 @@ from fx.extractors.interaction.extractor import Interaction
 from fx.extractors.motion.energy import MotionEnergy
 from fx.extractors.motion.extractor import Motion
 from fx.extractors.predictions.added import added_extractors
+from fx.extractors.predictions.attributes import Attributes
 from fx.extractors.predictions.emotions import Emotions
 from fx.schemas.exceptions import FxError
 from fx.schemas.interaction import EVENTS
@@ -27,6 +28,7 @@ BUILT_IN: tuple[type[Extractor], ...] = (
     Emotions,
     Aesthetics,
     Motion,
+    Attributes,
     Gaze,
     Expression,
     Distance,

@@ -16,11 +16,13 @@ def align(landmarks: np.ndarray, box: Region, scale: float = 1.0) -> Region:
 
     `landmarks` is (2, 68). Where it is NaN, the face's box stands in.
     """
-    if np.isnan(landmarks[0, 0]):
+    # Plain numbers, which are several times quicker than NumPy for so few.
+    xs, ys = landmarks.tolist()
+    if math.isnan(xs[0]):
         return Region(box.x, box.y, box.width * scale, box.width * scale, box.angle)
-    x, y = landmarks.mean(axis=1).tolist()
-    radius = math.sqrt(landmarks.var(axis=1).sum())
-    across, down = (landmarks[:, _LEFT_EYE] - landmarks[:, _RIGHT_EYE]).sum(axis=1).tolist()
+    x, y = sum(xs) / len(xs), sum(ys) / len(ys)
+    radius = math.dist(xs + ys, [x] * len(xs) + [y] * len(ys)) / math.sqrt(len(xs))
+    across, down = (sum(values[_LEFT_EYE]) - sum(values[_RIGHT_EYE]) for values in (xs, ys))
     angle = math.atan2(down, across)
     lift, side = _CENTRE_ABOVE_CENTROID * radius, _SIDE * radius * scale
     return Region(x + lift * math.sin(angle), y - lift * math.cos(angle), side, side, angle)

@@ -51,16 +51,16 @@ def scorable(target: Target) -> np.ndarray:
 
 
 def class_metrics(classes: Sequence[str], truth: np.ndarray, probabilities: np.ndarray) -> Metrics:
-    """`truth` holds indices. Means are over the classes that occur in it."""
+    """`truth` holds indices. Means are over the classes that occur in it, if there are several."""
     chosen, present = probabilities.argmax(axis=1), np.unique(truth)
     hits, actual, named = (
         np.bincount(indices, minlength=len(classes))[present] for indices in (truth[chosen == truth], truth, chosen)
     )
     recalls = hits / actual
+    means = {"mean recall": float(recalls.mean()), "macro F1": float((2 * hits / (actual + named)).mean())}
     return {
         "accuracy": float(hits.sum() / len(truth)),
-        "mean recall": float(recalls.mean()),
-        "macro F1": float((2 * hits / (actual + named)).mean()),
+        **(means if len(present) > 1 else {}),
         "calibration error": calibration_error(probabilities.max(axis=1), chosen == truth),
         **{f"recall {classes[index]}": float(recall) for index, recall in zip(present, recalls, strict=True)},
     }
