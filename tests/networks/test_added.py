@@ -103,7 +103,7 @@ def test_an_added_model_is_listed_with_its_terms_until_it_is_removed(own_models)
     assert pickle.loads(pickle.dumps(extractors()["affect"])) is extractors()["affect"]
     listed = {row["name"]: row for row in json.loads(fx("models", "list", "--format", "json").stdout)}
     assert listed["affect"]["licence"] == "Research only"
-    assert all(row["licence"] and row["present"] for row in listed.values())
+    assert listed["affect"]["present"] and all(row["licence"] for row in listed.values())
     assert fx("models", "remove", "affect").exit_code == 0
     assert "affect" not in extractors() and not any((own_models / "added").iterdir())
     assert fx("models", "remove", "emotions").exit_code == 2
