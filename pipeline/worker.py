@@ -1,6 +1,7 @@
 """A worker process: decodes items and runs their extractors."""
 
 import errno
+import gc
 import threading
 import time
 import warnings
@@ -40,6 +41,7 @@ def main() -> None:
     except NetworkError as error:
         send(Fatal(error))
         return
+    gc.freeze()  # What is imported stays, so collections need not walk through it.
     send(Ready())
     for infer in engines[1:]:
         threading.Thread(target=lane, args=(infer,), daemon=True).start()

@@ -21,7 +21,7 @@ _BODY_ABOUT_FACE = np.array([[-1, -0.5], [2, 10]])
 
 def body_share(picture: Picture, faces: np.ndarray, infer: Infer) -> float:
     """The largest person's box over the picture's area, or 0. `faces` is (n, 4): x, y, w and h."""
-    (probabilities,) = segment([picture], infer)
+    probabilities = (1 + np.tanh(next(segment([picture], infer)) / 2)) / 2
     faces = faces / np.tile((picture.width, picture.height), 2)
     on_grid = np.rint(faces * np.tile(probabilities.shape[::-1], 2)).astype(int).tolist()
     bodies = find_bodies((probabilities > 0.5).view(np.uint8), dict(enumerate(map(tuple, on_grid))))

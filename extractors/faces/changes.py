@@ -12,8 +12,8 @@ _CELLS_A_TILE = 48
 _NOTICEABLE = 12
 """A difference in any of red, green and blue, out of 255."""
 # How many searches a tile sits out at most, if only followed people move in it, and if nothing does.
-_WAIT_BEHIND_PEOPLE, _WAIT_WHEN_STILL = 4, 30
-_BUSY_SHARE = 1 / 3
+_WAIT_BEHIND_PEOPLE, _WAIT_WHEN_STILL = 6, 30
+_BUSY_SHARE = 1 / 6
 """The share of the tiles that one search may cover while someone is being followed."""
 
 

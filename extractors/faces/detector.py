@@ -28,8 +28,8 @@ _COARSEST_MARGIN = 16
 _SIDE_MULTIPLE = 32
 _ANCHOR_STRIDE = 4
 _NEARBY_VIEW, _NEARBY_FACE = 96, 28
-_MIN_SCORE = 0.15
-"""Low, because each candidate gets a second look."""
+FAINT, LIKELY = 0.15, 0.4
+"""Scores. Most faint candidates are false, but so faint are some small faces until they get a second look."""
 _SAME_FACE_OVERLAP = 0.3
 
 TileChoice = Callable[[Sequence[Region]], Sequence[Region]]
@@ -59,20 +59,24 @@ AT_A_GLANCE = Reach(math.inf, _TILE)
 """Faces from a twelfth of the longer side, for the cost of one tile."""
 
 
-def search(picture: Picture, reach: Reach, infer: Infer, choose: TileChoice = list) -> list[Detection]:
+def search(
+    picture: Picture, reach: Reach, infer: Infer, choose: TileChoice = list, min_score: float = FAINT
+) -> list[Detection]:
     """Candidates, best first."""
     found = []
     for level, (tiles, size) in enumerate(_pyramid(picture, reach.scale(picture))):
         chosen = choose(tiles) if level == 0 else tiles
         for start in range(0, len(chosen), _TILES_A_BATCH):
-            found += _candidates(picture, chosen[start : start + _TILES_A_BATCH], size, infer)
+            found += _candidates(picture, chosen[start : start + _TILES_A_BATCH], size, infer, min_score)
     return _merge(found)
 
 
 def search_nearby(picture: Picture, face: Region, infer: Infer) -> list[Detection]:
     """Candidates within about a face's width of this one, at a quarter of one tile's cost."""
     side = face.width * _NEARBY_VIEW / _NEARBY_FACE
-    return _merge(_candidates(picture, [Region(face.x, face.y, side, side)], (_NEARBY_VIEW, _NEARBY_VIEW), infer))
+    return _merge(
+        _candidates(picture, [Region(face.x, face.y, side, side)], (_NEARBY_VIEW, _NEARBY_VIEW), infer, LIKELY)
+    )
 
 
 def _pyramid(picture: Picture, scale: float) -> Iterator[tuple[list[Region], Size]]:
@@ -97,7 +101,9 @@ def _tiles(length: float, margin: int) -> tuple[int, list[float]]:
     return side, [length / 2] if count == 1 else np.linspace(side / 2, length - side / 2, count).tolist()
 
 
-def _candidates(picture: Picture, regions: Sequence[Region], size: Size, infer: Infer) -> list[np.ndarray]:
+def _candidates(
+    picture: Picture, regions: Sequence[Region], size: Size, infer: Infer, min_score: float
+) -> list[np.ndarray]:
     """By region, a row for each anchor that fires: x, y, side, the step from the right eye to the left, and score."""
     smooth = size[0] * size[1] < 128**2
     batch = planar_batch([picture.sample(region, size, black_outside=True, smooth=smooth) for region in regions])
@@ -106,7 +112,7 @@ def _candidates(picture: Picture, regions: Sequence[Region], size: Size, infer: 
         return []
     found = []
     for index, boxes, logits in zip(shown, *infer(FACE_DETECTOR, batch[shown]), strict=True):
-        anchors = np.flatnonzero(logits > math.log(_MIN_SCORE / (1 - _MIN_SCORE)))
+        anchors = np.flatnonzero(logits > math.log(min_score / (1 - min_score)))
         if anchors.size:
             boxes = boxes.reshape(-1, 16)[anchors]
             row, column = np.divmod(anchors, size[0] // _ANCHOR_STRIDE)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fx.extractors.faces.detector import Detection, Reach, TileChoice, search, search_nearby
+from fx.extractors.faces.detector import FAINT, LIKELY, Detection, Reach, TileChoice, search, search_nearby
 from fx.extractors.faces.mesh import Mesh, fit_meshes
 from fx.extractors.media.picture import Picture, Region
 from fx.extractors.models.model import Infer
@@ -16,8 +16,6 @@ _SURE, _USABLE, _HOPELESS = 10.0, 2.0, -5.0
 # The detector's log-odds span a fifth of the mesh's range.
 _DETECTOR_WEIGHT = 5.0
 _ENOUGH_EVIDENCE = 4.0
-_DOUBTFUL = 0.4
-"""A detector's score."""
 # How far, in face widths and radians, a face may lie from its crop's centre before the mesh is fitted again.
 _MAX_SHIFT, _MAX_TURN = 0.08, 0.15
 _JUMP = 0.12
@@ -61,12 +59,11 @@ class FaceFinder:
     def search(self, picture: Picture, known: Sequence[Region] = (), choose: TileChoice = list) -> list[Face]:
         """Every face in the picture, from left to right, but those that agree with a known box."""
         faces: list[Face] = []
-        for candidate in search(picture, self._reach, self._infer, choose):
-            # A weak candidate on a face is a part of it. A strong one may show that a followed face has drifted.
-            taken = [face.box for face in faces] + (list(known) if candidate.score < _DOUBTFUL else [])
-            if any(same_place(candidate.box, box) for box in taken) or any(
-                agree(candidate.box, box, 0.25) for box in known
-            ):
+        # Faint candidates are worth their cost when nobody is known: in a still, or at the start of a shot.
+        for candidate in search(picture, self._reach, self._infer, choose, LIKELY if known else FAINT):
+            # A candidate that overlaps a known face but disagrees may show that the face has drifted.
+            is_taken = any(same_place(candidate.box, face.box) for face in faces)
+            if is_taken or any(agree(candidate.box, box, 0.25) for box in known):
                 continue
             face = self._look_again(picture, candidate.box, candidate.score)
             if face and not any(same_place(face.box, other.box) for other in faces):
@@ -87,7 +84,7 @@ class FaceFinder:
 
         That rejects most false alarms, and gives the mesh the same start wherever the box came from.
         """
-        nearby = [found for found in search_nearby(picture, box, self._infer) if found.score >= _DOUBTFUL]
+        nearby = search_nearby(picture, box, self._infer)
         for detection in sorted(nearby, key=lambda found: _distance(found.box, box)):
             if agree(detection.box, box, 0.75) and (face := self._confirm(picture, detection, first_score)):
                 return face

@@ -45,7 +45,7 @@ class Engine:
         return engine
 
     def __call__(self, model: Model, pictures: np.ndarray) -> list[np.ndarray]:
-        return self.answer([(model, pictures)])[0]
+        return self._run(model, pictures)
 
     def answer(self, requests: Sequence[Request]) -> list[list[np.ndarray]]:
         """Each request's outputs. Requests may come from different clips, and none may be empty."""

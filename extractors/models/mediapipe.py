@@ -10,7 +10,7 @@ from fx.extractors.models.wheels import read_wheel
 _REQUIREMENT = "mediapipe==0.10.21"
 _WHEEL_SHA256 = "05dc4a9e593655a79558d05d6227d31018c2537a4bd3362b51e230cf22aecfe3"
 # Raise this when the converter's graphs change, so that cached files are made again.
-_CONVERTER_VERSION = 2
+_CONVERTER_VERSION = 4
 
 
 @dataclass(frozen=True)
@@ -19,6 +19,8 @@ class MediaPipeModel(Model):
     input_range: tuple[float, float]
     trim: tuple[int, int, int, int] | None = None
     """Left, top, right and bottom margins to leave out of a fixed input size; None for a free size."""
+    shortcut: str | None = None
+    """A function in `shortcuts`."""
 
     @property
     def path(self) -> Path:
@@ -26,10 +28,18 @@ class MediaPipeModel(Model):
 
     def fetch(self) -> None:
         """One download brings every MediaPipe network."""
+        for model, weights in download_weights().items():
+            model.keep(model.converted(weights))
+
+    def converted(self, weights: bytes) -> bytes:
+        from fx.extractors.models import shortcuts
+        from fx.extractors.models.tflite_graph import read_tflite
         from fx.extractors.models.tflite_to_onnx import convert
 
-        for model, weights in download_weights().items():
-            model.keep(convert(weights, model.input_range, model.trim))
+        graph = read_tflite(weights)
+        return convert(
+            getattr(shortcuts, self.shortcut)(graph) if self.shortcut else graph, self.input_range, self.trim
+        )
 
 
 def _network(
@@ -63,6 +73,7 @@ TIGHT_FACE_MESH = replace(
     name="face_mesh_tight",
     purpose="The same without the crop's margins, to follow a face",
     trim=(24, 16, 24, 8),
+    shortcut="factor_output",
 )
 IRIS = _network(
     "iris",
@@ -72,7 +83,7 @@ IRIS = _network(
     (0, 1),
     "Ablavatski et al. (2020). Real-time Pupil Tracking from Monocular Video for Digital Puppetry. arXiv:2006.11341",
 )
-SEGMENTER = _network(
+_SEGMENTER = _network(
     "segmenter",
     "Separates people from the background",
     "selfie_segmentation/selfie_segmentation_landscape.tflite",
@@ -80,6 +91,7 @@ SEGMENTER = _network(
     (0, 1),
     "Lugaresi et al. (2019). MediaPipe: A Framework for Building Perception Pipelines. arXiv:1906.08172",
 )
+SEGMENTER = replace(_SEGMENTER, shortcut="coarsen_mask")
 PERSON_DETECTOR = _network(
     "person_detector",
     "Tells whether an outline without a face is a person's (BlazePose's detector)",

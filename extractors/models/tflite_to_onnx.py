@@ -11,7 +11,7 @@ import numpy as np
 import tflite
 
 from fx.extractors.models.onnx_builder import GraphBuilder
-from fx.extractors.models.tflite_graph import Operator, TfliteGraph, read_tflite
+from fx.extractors.models.tflite_graph import Operator, TfliteGraph
 
 _UNTRIM_STRIDE = 8
 
@@ -19,13 +19,13 @@ Margins = tuple[int, int, int, int]
 """Left, top, right and bottom."""
 
 
-def convert(content: bytes, input_range: tuple[float, float], trim: Margins | None = None) -> bytes:
+def convert(source: TfliteGraph, input_range: tuple[float, float], trim: Margins | None = None) -> bytes:
     """`input_range` is what the network expects for the pixel values 0 and 255.
 
     Without `trim` the picture's size is free. With it, the graph takes the network's own size less these margins, which
     are multiples of 8. The early layers, which cost the most, skip them; they are filled with zeros further on.
     """
-    return _Conversion(read_tflite(content), input_range).serialise(trim)
+    return _Conversion(source, input_range).serialise(trim)
 
 
 @dataclass(frozen=True)
@@ -75,8 +75,6 @@ class _Conversion:
         match operator.kind:
             case "CONV_2D" | "DEPTHWISE_CONV_2D":
                 return self._convolution(operator)
-            case "Convolution2DTransposeBias":
-                return self._transposed_convolution(operator)
             case "ADD":
                 total = add("Add", *(self._read(tensor, self.sign) for tensor in operator.inputs))
                 return self._activated(_Value(total, self.sign), operator)
@@ -96,6 +94,8 @@ class _Conversion:
             case "MAX_POOL_2D":
                 size, stride = operator.options.FilterHeight(), operator.options.StrideH()
                 return _Value(add("MaxPool", self._read(first), kernel_shape=[size] * 2, strides=[stride] * 2))
+            case "HALVE":
+                return _Value(add("AveragePool", self._read(first), kernel_shape=[2, 2], strides=[2, 2]))
             case "PAD":
                 return self._pad(operator)
             case "RESIZE_BILINEAR":
@@ -156,13 +156,6 @@ class _Conversion:
             pads=[count + value.border for count in pads],
         )
         return self._activated(_Value(value.enlarged(name) if value.enlarged else name, sign), operator)
-
-    def _transposed_convolution(self, operator: Operator) -> _Value:
-        tensor, weights, bias = operator.inputs
-        kernel = self.source.constants[weights].transpose(3, 0, 1, 2)
-        stride = self.source.shapes[operator.output][1] // self.source.shapes[tensor][1]
-        inputs = (self._read(tensor), kernel, self.source.constants[bias])
-        return _Value(self.graph.add("ConvTranspose", *inputs, strides=[stride] * 2))
 
     def _pad(self, operator: Operator) -> _Value:
         tensor, amounts = operator.inputs

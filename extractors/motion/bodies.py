@@ -14,6 +14,8 @@ _SMALLEST_BODY = 0.004
 """As a share of the picture."""
 # A faceless piece belongs to a body, as a hand does whose arm was missed, if it is this small and this near.
 _PIECE_SHARE, _PIECE_REACH = 0.25, 0.35
+_SPECKS = 0.01
+"""Pieces that together are less than this share of the foreground are dropped."""
 _PRINTED_FACE = 0.4
 """A face this much smaller than another on the same body is on a shirt, or far behind."""
 
@@ -54,22 +56,23 @@ def find_bodies(foreground: np.ndarray, faces: Mapping[int, Box]) -> list[Body]:
             host.area += piece.area
         elif piece.faces or piece.area >= _SMALLEST_BODY * foreground.size:
             wholes.append(piece)
-    if len(wholes) == 1 and len(wholes[0].labels) == count - 1:
-        return [Body(foreground, wholes[0].area, wholes[0].faces)]
     return [Body(_mask(labels, count, whole.labels), whole.area, whole.faces) for whole in wholes]
 
 
 def _pieces(foreground: np.ndarray) -> tuple[np.ndarray, list[_Piece]]:
     """Each pixel's label, and the connected components in the labels' order."""
     count, labels = cv2.connectedComponents(foreground, ltype=cv2.CV_16U)
-    # Most frames have one piece, and the statistics cost four times as much as the labels.
-    if count == 2:
-        return labels, [_Piece([1], (0, 0, 0, 0), cv2.countNonZero(foreground))]
+    # Most frames have one piece and a few specks, and the statistics cost three times as much as the labels.
+    largest = (labels == 1 + int(cv2.calcHist([labels], [0], None, [count], [1, count + 1]).argmax())).view(np.uint8)
+    if (area := cv2.countNonZero(largest)) > (1 - _SPECKS) * cv2.countNonZero(foreground):
+        return largest, [_Piece([1], (0, 0, 0, 0), area)]
     _, labels, statistics, _ = cv2.connectedComponentsWithStats(foreground, ltype=cv2.CV_16U)
     return labels, [_Piece([label], tuple(box), area) for label, (*box, area) in enumerate(statistics.tolist())][1:]
 
 
 def _mask(labels: np.ndarray, count: int, members: list[int]) -> np.ndarray:
+    if count == 2:
+        return labels.astype(np.uint8, copy=False)
     is_member = np.zeros(count, np.uint8)
     is_member[members] = 1
     return is_member.take(labels)

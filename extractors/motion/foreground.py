@@ -1,5 +1,6 @@
 """Where people are in each frame: by the user's masks if there are any, else by colour, else by depth."""
 
+import math
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
@@ -14,7 +15,7 @@ if TYPE_CHECKING:
     from fx.extractors.window import Frame
 
 # Doubtful pixels keep their state. With one threshold they flicker, and that counts as motion, more at higher rates.
-_JOINS, _STAYS = 0.7, 0.05
+_JOINS, _STAYS = (math.log(probability / (1 - probability)) for probability in (0.7, 0.05))
 
 
 class Foreground:
@@ -32,9 +33,9 @@ class Foreground:
                 self._last = np.zeros_like(self._last) if given is None else given
                 yield self._last.astype(np.uint8)
             return
-        for frame, probability in zip(frames, segment([frame.picture for frame in frames], self._infer), strict=True):
+        for frame, odds in zip(frames, segment([frame.picture for frame in frames], self._infer), strict=True):
             if frame.starts_shot:
-                self._last = probability > 0.5
+                self._last = odds > 0
             else:
-                self._last = (probability > _JOINS) | (self._last & (probability > _STAYS))
+                self._last = (odds > _JOINS) | (self._last & (odds > _STAYS))
             yield self._last.astype(np.uint8)

@@ -1,8 +1,9 @@
 """Separate people from the background with MediaPipe's selfie segmenter."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
+import cv2
 import numpy as np
 
 from fx.extractors.media.picture import Picture, Size, planar_batch
@@ -11,14 +12,15 @@ from fx.extractors.models.model import Infer
 
 _PIXELS = 256 * 144
 _SIDE_MULTIPLE = 16
+_STRIDE = 4
 _MOST_OBLONG = 4
 
 
-def segment(pictures: Sequence[Picture], infer: Infer) -> np.ndarray:
-    """(n, height, width): the probability of a person, on a grid that covers the picture. Pictures share one size."""
-    size = _grid(pictures[0])
-    (probabilities,) = infer(SEGMENTER, planar_batch([picture.sample(picture.whole, size) for picture in pictures]))
-    return probabilities.reshape(-1, size[1], size[0])
+def segment(pictures: Sequence[Picture], infer: Infer) -> Iterator[np.ndarray]:
+    """For pictures of one size, the log-odds of a person, on a grid that covers the picture."""
+    width, height = size = _grid(pictures[0])
+    (coarse,) = infer(SEGMENTER, planar_batch([picture.sample(picture.whole, size) for picture in pictures]))
+    return (cv2.resize(one.reshape(height // _STRIDE, width // _STRIDE), size) for one in coarse)
 
 
 def _grid(picture: Picture) -> Size:

@@ -10,13 +10,14 @@ import numpy as np
 import pytest
 from ai_edge_litert.interpreter import Interpreter
 
+from fx.extractors.media.picture import RgbPicture, planar_batch
 from fx.extractors.models import mediapipe, sessions
 from fx.extractors.models.engine import Engine
-from fx.extractors.models.mediapipe import FACE_DETECTOR, FACE_MESH, NETWORKS
+from fx.extractors.models.mediapipe import FACE_DETECTOR, FACE_MESH, NETWORKS, SEGMENTER
 from fx.extractors.models.sessions import NetworkError, open_session
-from fx.extractors.models.tflite_to_onnx import convert
+from fx.extractors.motion.segmenter import segment
 from fx.schemas.exceptions import FxError
-from tests.scenes import bust
+from tests.scenes import bust, scene
 
 
 @pytest.fixture(scope="module")
@@ -24,20 +25,30 @@ def weights():
     return mediapipe.download_weights()
 
 
-@pytest.mark.parametrize("model", [model for model in NETWORKS if not any(model.trim or ())], ids=lambda m: m.name)
-def test_converted_networks_match_tflite(model, weights, tmp_path):
-    assert hashlib.sha256(weights[model]).hexdigest() == model.sha256
+def by_tflite(model, weights, picture):
     oracle = Interpreter(model_content=weights[model])
     oracle.allocate_tensors()
     (entry,) = oracle.get_input_details()
-    pictures = np.array([cv2.resize(bust(person)[20:220], entry["shape"][2:0:-1]) for person in (0, 1)])
-    (tmp_path / "model.onnx").write_bytes(convert(weights[model], model.input_range, model.trim))
-    outputs = open_session(tmp_path / "model.onnx", None).run(None, {"image": pictures.transpose(0, 3, 1, 2).copy()})
-    for row, picture in enumerate(pictures):
-        oracle.set_tensor(entry["index"], np.interp(picture[None], (0, 255), model.input_range).astype(np.float32))
-        oracle.invoke()
-        for output, details in zip(outputs, oracle.get_output_details(), strict=True):
-            np.testing.assert_allclose(output[row], oracle.get_tensor(details["index"]).ravel(), atol=3e-3, rtol=1e-4)
+    picture = cv2.resize(picture, entry["shape"][2:0:-1])
+    oracle.set_tensor(entry["index"], np.interp(picture[None], (0, 255), model.input_range).astype(np.float32))
+    oracle.invoke()
+    return picture, [oracle.get_tensor(details["index"]).ravel() for details in oracle.get_output_details()]
+
+
+@pytest.mark.parametrize("model", [model for model in NETWORKS if not model.shortcut], ids=lambda model: model.name)
+def test_converted_networks_match_tflite(model, weights, tmp_path):
+    assert hashlib.sha256(weights[model]).hexdigest() == model.sha256
+    pictures, expected = zip(*(by_tflite(model, weights, bust(person)[20:220]) for person in (0, 1)), strict=True)
+    (tmp_path / "model.onnx").write_bytes(model.converted(weights[model]))
+    outputs = open_session(tmp_path / "model.onnx", None).run(None, {"image": planar_batch(pictures)})
+    for output, oracle in zip(outputs, zip(*expected, strict=True), strict=True):
+        np.testing.assert_allclose(output, oracle, atol=3e-3, rtol=1e-4)
+
+
+def test_the_coarsened_segmenter_marks_what_tflites_does(weights, engine):
+    picture, (probabilities,) = by_tflite(SEGMENTER, weights, scene((0, 240, 110, 90)))
+    ours, theirs = next(segment([RgbPicture(picture)], engine)).ravel() > 0, probabilities > 0.5
+    assert (ours & theirs).sum() / (ours | theirs).sum() > 0.94
 
 
 def test_without_an_index_the_download_says_what_to_do(tmp_path, monkeypatch):
