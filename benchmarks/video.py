@@ -18,11 +18,7 @@ HERE = Path(__file__).parent
 # MediaPipe pins NumPy below 2, so the peers have an environment of their own.
 PEER_ENVIRONMENT = HERE.parent / ".venv-peers"
 PEER_PACKAGES = ("mediapipe==0.10.21",)
-WITH_MOTION = (
-    "faces,landmarks,motion",
-    "faces,landmarks,emotions,motion",
-    "faces,landmarks,emotions,aesthetics,motion,distance",
-)
+WITH_MOTION = ("faces,landmarks,motion", "faces,landmarks,emotions,motion")
 
 
 def peer_python() -> Path:

@@ -11,10 +11,10 @@ from fx.extractors.faces.mesh import Mesh, fit_meshes
 from fx.extractors.media.picture import Picture, Region
 from fx.extractors.models.model import Infer
 
-# Thresholds on the mesh's log-odds. Clear faces score about 20, profiles about 0, and things that are no face -7.
-_SURE, _USABLE, _HOPELESS = 10.0, 2.0, -5.0
-# The detector's log-odds span a fifth of the mesh's range.
-_DETECTOR_WEIGHT = 5.0
+# Thresholds on the mesh's log-odds. Clear faces score about 20, profiles about 0, and things that are no face -8.
+_SURE, _USABLE, _HOPELESS = 10.0, 2.0, -6.5
+# The detector's log-odds span a seventh of the mesh's range.
+_DETECTOR_WEIGHT = 7.0
 _ENOUGH_EVIDENCE = 4.0
 # How far, in face widths and radians, a face may lie from its crop's centre before the mesh is fitted again.
 _MAX_SHIFT, _MAX_TURN = 0.08, 0.15
