@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from fx.extractors.media.picture import Picture, Region
 from fx.extractors.models.model import Infer
 
 # Thresholds on the mesh's log-odds. Clear faces score about 20, profiles about 0, and things that are no face -8.
-_SURE, _USABLE, _HOPELESS = 10.0, 2.0, -6.5
+_SURE, _SOUND, _USABLE, _HOPELESS = 10.0, 5.0, 2.0, -6.5
 # The detector's log-odds span a seventh of the mesh's range.
 _DETECTOR_WEIGHT = 7.0
 _ENOUGH_EVIDENCE = 4.0
@@ -107,6 +107,12 @@ class FaceFinder:
         evidence = _DETECTOR_WEIGHT * math.log(score / (1 - score)) + mesh.logit
         if mesh.logit <= _HOPELESS or evidence < _ENOUGH_EVIDENCE or not _shows(picture, detection.box):
             return None
+        if mesh.logit < _USABLE:
+            # Near profile, the mesh does better in a wider crop, and slides off the face if it is fitted again.
+            wider = detection.box.part(-0.1, -0.1, 1.1, 1.1)
+            # The detector's tilt comes from the eyes, of which it then sees only one.
+            best = max(fit_meshes(picture, [wider, replace(wider, angle=0)], self._infer), key=lambda one: one.logit)
+            mesh = best if best.logit >= _SOUND else mesh
         return Face(mesh.box, mesh.score, mesh) if mesh.logit >= _USABLE else Face(detection.box, detection.score, None)
 
     def _settle(

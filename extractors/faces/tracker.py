@@ -69,8 +69,11 @@ class Tracker:
     def _follow(self, leads: dict[int, _Lead], frame: Frame) -> None:
         if not leads:
             return
-        faces = self._finder.follow(frame.picture, [lead.box for lead in leads.values()])
-        for (tracklet, lead), face in zip(list(leads.items()), faces, strict=True):
+        in_view = [lead.box for lead in leads.values() if not lead.is_lost]
+        followed = iter(self._finder.follow(frame.picture, in_view))
+        for tracklet, lead in list(leads.items()):
+            # From a stale box the mesh alone would settle on anything, so a lost face needs the detector.
+            face = self._finder.recover(frame.picture, lead.box) if lead.is_lost else next(followed)
             if face is not None:
                 self._claim(leads, frame, tracklet, face)
             elif abs(frame.t - lead.t) > _PATIENCE_S:

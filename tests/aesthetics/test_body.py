@@ -14,8 +14,9 @@ ON_LARGE, ON_SMALL, ON_NEITHER = [100, 200, 40, 40], [700, 300, 40, 40], [500, 4
 
 def share(faces, confidence=0.95, person_logit=None):
     """In a picture of four times the segmenter's size, with a large and a small outline."""
-    mask = np.zeros((144, 256), np.float32)
-    mask[16:144, 0:96] = mask[72:144, 170:234] = confidence
+    odds = np.log(confidence / (1 - confidence))
+    mask = np.full((36, 64), -odds, np.float32)
+    mask[4:, :24] = mask[18:, 42:58] = odds
 
     def infer(model, pictures):
         if model is SEGMENTER:
