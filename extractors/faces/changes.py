@@ -1,7 +1,8 @@
-"""Choose the tiles of a video's frame in which small new faces may have appeared."""
+"""Choose the tiles of a video's frame in which new faces may have appeared."""
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -12,7 +13,9 @@ _CELLS_A_TILE = 48
 _NOTICEABLE = 12
 """A difference in any of red, green and blue, out of 255."""
 # How many searches a tile sits out at most, if only followed people move in it, and if nothing does.
-_WAIT_BEHIND_PEOPLE, _WAIT_WHEN_STILL = 6, 30
+_WAIT_BEHIND_PEOPLE, _WAIT_WHEN_STILL = 8, 30
+# Left, top, right and bottom, in sides of the face's box from its top left corner.
+_HEAD, _TORSO = (-0.6, -0.6, 1.6, 1.0), (-1.5, 1.0, 2.5, 4.0)
 _BUSY_SHARE = 1 / 6
 """The share of the tiles that one search may cover while someone is being followed."""
 
@@ -36,7 +39,8 @@ class ChangeWatch:
         changed = cv2.erode(changed, np.ones((2, 2), np.uint8))
         unexplained = changed.copy()
         for face in followed:
-            unexplained[_cells(Region(face.x, face.y + face.width, 2.2 * face.width, 3.6 * face.width), cell)] = 0
+            for part in _HEAD, _TORSO:
+                unexplained[_cells(replace(face, angle=0).part(*part), cell)] = 0
         areas = [_cells(tile, cell) for tile in tiles]
         self._waits += 1
         urgencies = np.array([np.count_nonzero(unexplained[area]) for area in areas]) * self._waits

@@ -33,7 +33,7 @@ FAINT, LIKELY = 0.15, 0.4
 _SAME_FACE_OVERLAP = 0.3
 
 TileChoice = Callable[[Sequence[Region]], Sequence[Region]]
-"""Picks, from the tiles of the finest view, those to search."""
+"""Picks, from the tiles of the finest view, those to search. If it picks none, nothing is searched."""
 
 
 @dataclass(frozen=True)
@@ -66,6 +66,8 @@ def search(
     found = []
     for level, (tiles, size) in enumerate(_pyramid(picture, reach.scale(picture))):
         chosen = choose(tiles) if level == 0 else tiles
+        if not chosen:
+            break
         for start in range(0, len(chosen), _TILES_A_BATCH):
             found += _candidates(picture, chosen[start : start + _TILES_A_BATCH], size, infer, min_score)
     return _merge(found)
