@@ -102,12 +102,15 @@ def _load_cuda() -> None:
 
 def _explain(report: str) -> str:
     """The line of onnxruntime's report that names the cause, and what to do about it."""
-    if missing := re.search(r"lib\w+\.so[.\d]*: cannot open[^:]*|\"[^\"]+\.dll\" which is missing", report):
-        reason, fix = missing[0], 'Install CUDA\'s libraries with `pip install "onnxruntime-gpu[cuda,cudnn]"`'
+    fix = "Check that `nvidia-smi` shows a free GPU and a current driver"
+    if missing := re.search(r'lib\w+\.so[.\d]*: cannot open[^:]*|"[^"]+\.dll" which is missing', report):
+        reason = missing[0]
+        # The driver's own library does not come with pip.
+        if not re.search(r"libcuda\.so|nvcuda\.dll", reason):
+            fix = 'Install CUDA\'s libraries with `pip install "onnxruntime-gpu[cuda,cudnn]"`'
     else:
         failure = re.search(r"CU\w+ failure [^;\n]*", report)
         reason = failure[0] if failure else (report.strip().splitlines() or ["onnxruntime gave no reason"])[-1]
-        fix = "Check that `nvidia-smi` shows a free GPU and a current driver"
     return f"CUDA cannot be used: {reason.strip()}.\n{fix}, or leave out --gpu."
 
 
