@@ -49,17 +49,20 @@ def main(data: Path) -> None:
         table = Path(scratch, "labels.csv")
         with table.open("w", encoding="utf-8", newline="") as file:
             csv.writer(file).writerows(merged_rows(data))
-        train_and_ship(
-            "attributes",
-            data,
-            table,
-            [Classes("gender"), Number("age")],
-            options=Options(epochs=26, mirror="always"),
-            backend="crop",
-            groups=GROUPS,
-            terms=TERMS,
-            limits=LIMITS,
-        )
+        # The second round starts from the network that the first has just put in place.
+        for start, epochs, seed in (None, 26, 0), ("attributes", 9, 1):
+            train_and_ship(
+                "attributes",
+                data,
+                table,
+                [Classes("gender"), Number("age")],
+                options=Options(epochs=epochs, mirror="always", seed=seed),
+                start=start,
+                backend="crop",
+                groups=GROUPS,
+                terms=TERMS,
+                limits=LIMITS,
+            )
 
 
 if __name__ == "__main__":
