@@ -133,7 +133,7 @@ def test_landmarks_on_lfpw(measure, data, tmp_path):
     for labels in sorted(unpack(data, "lfpw", tmp_path).glob("*.pts")):
         found = points(measure(labels.with_suffix(".jpg"), "landmarks")["landmarks"].dropna())
         errors.append(landmark_error(found, np.loadtxt(labels, skiprows=3, max_rows=68) - 1).min())
-    assert max(errors) < 0.2
+    assert max(errors) < 0.15
     assert np.mean(errors) < 0.04
 
 

@@ -55,7 +55,7 @@ def test_people_who_cross_keep_their_tracks(measure, tmp_path):
     faces = measure(write_video(tmp_path / "a.mp4", frames))["faces"]
     assert faces.groupby("track").frame.max().tolist() == [60, 60]
     expected = np.where(faces.track == 0, 90 + 5 * faces.frame, 390 - 5 * faces.frame)
-    assert np.abs(centres(faces)[:, 0] - expected).max() < 25
+    assert np.abs(centres(faces)[:, 0] - expected).max() < 20
 
 
 def test_tracks_and_the_main_person_hold_across_cuts(measure, tmp_path):
@@ -115,14 +115,15 @@ def test_real_clips_have_the_people_that_they_show(measure, data):
     assert tracks("sideways movie.mov") == {0: list(range(25))}
 
 
-@pytest.mark.parametrize("name", ["fi/train/h-jMFLm6U_Y.000.mp4", "video/PS7A1P1T1.avi"])
-def test_tracked_landmarks_agree_with_each_frames_own_detection(measure, engine, data, name):
+# In the first clip the head turns far aside and down, where two fits of one frame differ by up to a tenth.
+@pytest.mark.parametrize(("name", "limit"), [("fi/train/h-jMFLm6U_Y.000.mp4", 0.025), ("video/PS7A1P1T1.avi", 0.015)])
+def test_tracked_landmarks_agree_with_each_frames_own_detection(measure, engine, data, name, limit):
     tracked = measure(data / name, "landmarks")["landmarks"]
     assert tracked.frame.tolist() == list(range(len(tracked)))
     assert set(tracked.track) == {0}
     alone = detected(engine, data / name, step=13)
     expected = geometry().landmarks(np.array([faces[0].mesh.points for faces in alone.values()])).transpose(0, 2, 1)
-    assert landmark_error(points(tracked)[list(alone)], expected).mean() < 0.025
+    assert landmark_error(points(tracked)[list(alone)], expected).mean() < limit
 
 
 def test_blinks_can_be_counted_from_eye_openness(measure, engine, data):
