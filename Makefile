@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 PIP_INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt --editable
-PARTS := cli extractors featurestore pipeline schemas
+PARTS := analysis cli extractors featurestore pipeline schemas
 
 .PHONY: install demo test lint types
 
@@ -13,7 +13,7 @@ install: .venv/installed
 	touch $@
 
 .venv/installed-dev: .venv/installed
-	$(PIP_INSTALL) ".[dev]"
+	$(PIP_INSTALL) ".[bayes,ray,train,dev]"
 	touch $@
 
 demo: install

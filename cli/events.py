@@ -5,12 +5,11 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from fx.cli.options import pass_store, store_option
+from fx.cli.options import INPUT_FILE, comma_separated, pass_store, store_option
 
 if TYPE_CHECKING:
     from fx.featurestore import Store
 
-_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 _LISTED = 5
 
 
@@ -23,10 +22,6 @@ def _seconds(context: click.Context, parameter: click.Parameter, text: str) -> f
         raise click.BadParameter(f"{text!r} is not seconds, h:mm:ss, or an ISO date and time.") from None
 
 
-def _names(context: click.Context, parameter: click.Parameter, texts: tuple[str, ...]) -> list[str]:
-    return [name.strip() for text in texts for name in text.split(",") if name.strip()]
-
-
 @click.group()
 @store_option
 def events() -> None:
@@ -35,7 +30,7 @@ def events() -> None:
 
 @events.command("import")
 @click.argument("corpus")
-@click.argument("files", nargs=-1, required=True, type=_FILE)
+@click.argument("files", nargs=-1, required=True, type=INPUT_FILE)
 @click.option("--item", help="The recording that the files are about.  [default: their column item, or their name]")
 @click.option("--unit", metavar="s|ms|us|ns|min", help="Of a table's times.  [default: as its header says, or s]")
 @click.option(
@@ -45,9 +40,11 @@ def events() -> None:
     callback=_seconds,
     help="The log's time, in seconds or as h:mm:ss, at the first frame.",
 )
-@click.option("--offsets", type=_FILE, help="A table of item and offset, where it differs between recordings.")
-@click.option("--actions", metavar="A,B", multiple=True, callback=_names, help="Import only these actions.")
-@click.option("--tiers", metavar="A,B", multiple=True, callback=_names, help="Import only these tiers, or actors.")
+@click.option("--offsets", type=INPUT_FILE, help="A table of item and offset, where it differs between recordings.")
+@click.option("--actions", metavar="A,B", multiple=True, callback=comma_separated, help="Import only these actions.")
+@click.option(
+    "--tiers", metavar="A,B", multiple=True, callback=comma_separated, help="Import only these tiers, or actors."
+)
 @click.option("--replace", is_flag=True, help="Replace the events that an item has of the same actors.")
 @pass_store
 def import_(store: "Store", corpus: str, files: tuple[Path, ...], **options: Any) -> None:

@@ -7,14 +7,20 @@ from typing import Any
 
 import click
 
+from fx.cli.analyze import analyze
 from fx.cli.corpus import corpus
+from fx.cli.doctor import doctor
 from fx.cli.events import events
 from fx.cli.export import export
 from fx.cli.extract import extract
+from fx.cli.labels import labels
 from fx.cli.models import models
 from fx.cli.options import store_option
 from fx.cli.query import query
+from fx.cli.ratings import ratings
 from fx.cli.schema import schema
+from fx.cli.store import store
+from fx.cli.trials import trials
 
 _ADVICE = dict.fromkeys((errno.ENOSPC, errno.EDQUOT, errno.EFBIG), " Free some space and run the command again.")
 
@@ -64,10 +70,19 @@ def main() -> None:
     """
 
 
-main.add_command(corpus)
-main.add_command(events)
-main.add_command(export)
-main.add_command(extract)
-main.add_command(models)
-main.add_command(query)
-main.add_command(schema)
+for command in (
+    analyze,
+    corpus,
+    doctor,
+    events,
+    export,
+    extract,
+    labels,
+    models,
+    query,
+    ratings,
+    schema,
+    store,
+    trials,
+):
+    main.add_command(command)

@@ -1,4 +1,4 @@
-"""The `--store` option, which may stand before or after any command's name."""
+"""Options that many commands share. `--store` may stand before or after any command's name."""
 
 import functools
 from collections.abc import Callable
@@ -8,6 +8,20 @@ from typing import Any
 import click
 
 _KEY = "fx.store"
+
+INPUT_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+OUTPUT_FILE = click.Path(dir_okay=False, readable=False, writable=True, path_type=Path)
+
+corpus_option = click.option("--corpus", metavar="NAME", required=True, help="The corpus to work on.")
+plot_option = click.option("--plot", metavar="FILE", type=OUTPUT_FILE, help="Draw the figure: .png, .pdf or .svg.")
+seed_option = click.option(
+    "--seed", type=click.IntRange(0), default=0, show_default=True, help="For all that is random."
+)
+
+
+def comma_separated(context: click.Context, parameter: click.Parameter, texts: tuple[str, ...]) -> list[str]:
+    """A callback for an option with `multiple=True`, so that `--x a,b` and `--x a --x b` are the same."""
+    return [name.strip() for text in texts for name in text.split(",") if name.strip()]
 
 
 def _remember(context: click.Context, parameter: click.Parameter, value: str | None) -> None:

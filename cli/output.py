@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from fx.cli.options import OUTPUT_FILE
+
 if TYPE_CHECKING:
     import pyarrow as pa
 
@@ -24,7 +26,7 @@ def output_options(command: Callable[..., Any]) -> Callable[..., Any]:
         "-o",
         "--output",
         metavar="FILE",
-        type=click.Path(dir_okay=False, readable=False, writable=True, path_type=Path),
+        type=OUTPUT_FILE,
         help="Write to FILE, replacing it once the result is complete.",
     )
     return format_option(output_option(command))

@@ -78,8 +78,8 @@ def admit(change: Change, corpus: str, expected: CorpusRecord, table: Table) -> 
 def _check_shape(table: Table) -> None:
     check_table_name(table.name)
     names = [name.lower() for name in table.arrow.names]
-    if "corpus" in names or len(set(names)) < len(names) or ("item" not in names and table.name != RUNS.name):
-        raise FxError(f"Table {table.name} needs a column `item`, no column `corpus`, and no name twice.")
+    if "corpus" in names or len(set(names)) < len(names) or table.key not in names:
+        raise FxError(f"Table {table.name} needs a column `{table.key}`, no column `corpus`, and no name twice.")
 
 
 def _has_schema_of(change: Change, table: Table) -> bool:

@@ -142,7 +142,7 @@ def _checked(item: str, table: Table, batches: Iterable[pa.RecordBatch]) -> Iter
             found = ", ".join(f"{field.name} {field.type}" for field in batch.schema)
             raise FxError(f"The rows of {item!r} do not have the columns that table {table.name} declares: {found}.")
         if batch.num_rows:
-            named = batch.column("item")
+            named = batch.column(table.key)
             if (named if len(named) == 1 else named.unique()).to_pylist() != [item]:
-                raise FxError(f"The rows of {item!r} for table {table.name} name another item.")
+                raise FxError(f"The rows of {item!r} for table {table.name} name another {table.key}.")
             yield batch

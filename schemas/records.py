@@ -52,4 +52,5 @@ RUNS = Table(
         column("failed", pa.int64(), "Items with a row in `errors`."),
         column("frames", pa.int64(), "Frames decoded."),
     ),
+    key="run",
 )

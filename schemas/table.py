@@ -30,6 +30,8 @@ class Table:
     row: str
     """What one row stands for, as it would follow "a row per"."""
     columns: tuple[pa.Field, ...]
+    key: str = ITEM.name
+    """The column whose rows with one value are stored and replaced together."""
 
     @cached_property
     def arrow(self) -> pa.Schema:

@@ -1,0 +1,1 @@
+"""Regressors, classifiers, statistics and plots over the store."""
