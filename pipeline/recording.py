@@ -14,6 +14,7 @@ from typing import Any
 import pyarrow as pa
 
 from fx.extractors.columns import to_batch
+from fx.extractors.models.model import Model
 from fx.featurestore import Store, Writer
 from fx.pipeline.messages import Outcome
 from fx.pipeline.plan import Plan, Task
@@ -68,13 +69,17 @@ def recording(
         "device": "cpu" if placement.gpu is None else "cuda",
         "versions": versions,
     }
+    models = sorted(setup.models(features), key=lambda model: model.name)
+    terms = {
+        model.name: _terms(model, [name for name in features if model in setup.models([name])]) for model in models
+    }
     row = {
         **provenance,
         "started": started,
         "features": features,
         "settings": json.dumps({"fps": setup.fps, **settings}),
-        "models": json.dumps({model.name: model.sha256 for model in setup.models(features)}, sort_keys=True),
-        "versions": json.dumps(versions),
+        "models": json.dumps({model.name: model.sha256 for model in models}),
+        "versions": json.dumps({**versions, "model_terms": terms}),
         "workers": placement.workers,
         "skipped": plan.skipped,
     }
@@ -97,6 +102,12 @@ def recording(
 
 def _row(table: Table, values: dict[str, Any]) -> pa.RecordBatch:
     return to_batch(table, {name: [values[name]] for name in table.types})
+
+
+def _terms(model: Model, features: list[str]) -> dict[str, Any]:
+    """What a methods section needs to say of a network."""
+    described = {field: getattr(model, field) for field in ("purpose", "source", "citation", "licence", "sha256")}
+    return {**described, "features": features}
 
 
 def _now() -> datetime:
