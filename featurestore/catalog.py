@@ -9,6 +9,7 @@ from typing import Any
 import pyarrow as pa
 
 from fx.featurestore.names import check_corpus_name, check_table_name
+from fx.schemas import TABLES
 from fx.schemas.exceptions import FxError
 
 FORMAT_VERSION = 1
@@ -43,6 +44,12 @@ class Catalog:
 
     def schema(self, table: str) -> pa.Schema:
         return pa.ipc.read_schema(pa.py_buffer(base64.b64decode(self.schemas[table])))
+
+    def key(self, table: str) -> str:
+        """The column whose values the table's footers list: see `Table.key`."""
+        if table in TABLES:
+            return TABLES[table].key
+        return (self.schema(table).metadata or {}).get(b"key", b"item").decode()
 
     def set_schema(self, table: str, schema: pa.Schema) -> None:
         self.schemas[table] = base64.b64encode(schema.serialize().to_pybytes()).decode()

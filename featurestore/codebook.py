@@ -6,6 +6,7 @@ import pyarrow as pa
 
 from fx.featurestore.catalog import Catalog
 from fx.featurestore.rows import table_of
+from fx.featurestore.views import view_names
 from fx.schemas import TABLES
 from fx.schemas.exceptions import UsageError
 from fx.schemas.table import CORPUS
@@ -16,6 +17,10 @@ _CODEBOOK = pa.schema(dict.fromkeys(("table", "column", "type", *_NOTES), pa.str
 
 def table_names(catalog: Catalog) -> list[str]:
     return list(dict.fromkeys((*TABLES, *catalog.schemas)))
+
+
+def queryable_names(catalog: Catalog) -> list[str]:
+    return [*table_names(catalog), *view_names(catalog)]
 
 
 def table_schema(catalog: Catalog, table: str) -> pa.Schema:

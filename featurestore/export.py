@@ -11,8 +11,9 @@ from fx.featurestore.codebook import check_tables, codebook, table_names, table_
 from fx.featurestore.destinations import new_file, new_folder
 from fx.featurestore.formats import Format, write_rows
 from fx.featurestore.layout import Layout, partition
-from fx.featurestore.query import quoted, run_query
+from fx.featurestore.query import run_query
 from fx.featurestore.snapshot import Snapshot, snapshot
+from fx.featurestore.sql import quoted
 from fx.featurestore.statements import may_need
 from fx.schemas.exceptions import FxError, UsageError
 

@@ -3,6 +3,8 @@
 import re
 import unicodedata
 import zlib
+from collections.abc import Iterable
+from itertools import count
 from pathlib import Path
 
 from fx.schemas.exceptions import UsageError
@@ -12,6 +14,22 @@ _CORPUS_NAME = re.compile(rf"[A-Za-z][A-Za-z0-9_.-]{{0,{_MAX_LENGTH - 1}}}(?<!\.
 _TABLE_NAME = re.compile(rf"[a-z][a-z0-9_]{{0,{_MAX_LENGTH - 1}}}")
 # Hive readers guess a partition's type, and take these for a date, a number, a truth value or NULL.
 _NOT_READ_AS_TEXT = frozenset({"epoch", "false", "inf", "infinity", "nan", "null", "true"})
+
+
+class DistinctNames:
+    """Hands out columns' names that differ by more than case, by numbering those that repeat."""
+
+    def __init__(self, taken: Iterable[str] = (), wanted: Iterable[str] = ()) -> None:
+        """A numbered name never takes the place of one that is `wanted` later."""
+        self._taken = {name.lower() for name in taken}
+        self._wanted = {name.lower() for name in wanted}
+
+    def take(self, name: str) -> str:
+        if name.lower() in self._taken:
+            numbered = (f"{name}_{number}" for number in count(1))
+            name = next(new for new in numbered if new.lower() not in self._taken and new.lower() not in self._wanted)
+        self._taken.add(name.lower())
+        return name
 
 
 def check_corpus_name(name: str) -> None:

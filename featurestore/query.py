@@ -11,10 +11,12 @@ from typing import Any
 import duckdb
 import pyarrow as pa
 
-from fx.featurestore.codebook import table_names, table_schema
+from fx.featurestore.codebook import queryable_names, table_schema
 from fx.featurestore.parquet import ParquetEncoder
 from fx.featurestore.snapshot import Snapshot
+from fx.featurestore.sql import literal, quoted
 from fx.featurestore.statements import check_only_reads
+from fx.featurestore.views import define
 from fx.schemas.exceptions import FxError
 
 Parameters = Sequence[Any] | Mapping[str, Any] | None
@@ -33,30 +35,45 @@ _OFFLINE = {
 _ELEMENT_TYPES = {pa.float32(): "float", pa.float64(): "double", pa.int32(): "integer", pa.int64(): "bigint"}
 
 
+class Session:
+    """A connection in which the snapshot's tables and views can be named."""
+
+    def __init__(self, snapshot: Snapshot, connection: duckdb.DuckDBPyConnection, call: _Call, spill: Path) -> None:
+        self._snapshot, self._connection, self._call = snapshot, connection, call
+        self.schemas = {table: table_schema(snapshot.catalog, table) for table in snapshot.files}
+        """Each one's columns, with their codebook entries."""
+        with _explained(snapshot):
+            # DuckDB draws its bar on stdout, where the result goes.
+            connection.execute("set enable_progress_bar = false")
+            for table in snapshot.files:
+                connection.execute(f"create view {quoted(table)} as {_view(snapshot, table, spill)}")
+            for view in snapshot.views:
+                self.schemas[view], sql = define(view, connection)
+                connection.execute(f"create view {quoted(view)} as {sql}")
+
+    @contextmanager
+    def stream(self, sql: str, parameters: Parameters = None) -> Iterator[pa.RecordBatchReader]:
+        with _explained(self._snapshot):
+            check_only_reads(self._connection, sql)
+            reader = self._call(lambda: self._connection.sql(sql, params=parameters).to_arrow_reader(_BATCH_ROWS))
+        with reader:
+            yield pa.RecordBatchReader.from_batches(reader.schema, _batches(reader, self._call, self._snapshot))
+
+
 @contextmanager
-def run_query(snapshot: Snapshot, sql: str, parameters: Parameters = None) -> Iterator[pa.RecordBatchReader]:
+def session(snapshot: Snapshot) -> Iterator[Session]:
     with (
         tempfile.TemporaryDirectory(prefix="fx-query-") as spill,
         duckdb.connect(config={**_OFFLINE, "temp_directory": spill}) as connection,
         _interruptible(connection) as call,
     ):
-        with _explained(snapshot):
-            # DuckDB draws its bar on stdout, where the result goes.
-            connection.execute("set enable_progress_bar = false")
-            check_only_reads(connection, sql)
-            for table in snapshot.files:
-                connection.execute(f"create view {quoted(table)} as {_view(snapshot, table, Path(spill))}")
-            reader = call(lambda: connection.sql(sql, params=parameters).to_arrow_reader(_BATCH_ROWS))
-        with reader:
-            yield pa.RecordBatchReader.from_batches(reader.schema, _batches(reader, call, snapshot))
+        yield Session(snapshot, connection, call, Path(spill))
 
 
-def quoted(identifier: str) -> str:
-    return '"' + identifier.replace('"', '""') + '"'
-
-
-def _literal(text: str) -> str:
-    return "'" + text.replace("'", "''") + "'"
+@contextmanager
+def run_query(snapshot: Snapshot, sql: str, parameters: Parameters = None) -> Iterator[pa.RecordBatchReader]:
+    with session(snapshot) as opened, opened.stream(sql, parameters) as reader:
+        yield reader
 
 
 def _view(snapshot: Snapshot, table: str, spill: Path) -> str:
@@ -65,8 +82,8 @@ def _view(snapshot: Snapshot, table: str, spill: Path) -> str:
     corpora = snapshot.files[table] or {"": [_empty_file(spill / table, schema)]}
     columns = ", ".join(map(_column, schema))
     return " union all ".join(
-        f"select {_literal(corpus)} as corpus, {columns} from read_parquet("
-        f"[{', '.join(_literal(glob.escape(str(file))) for file in files)}], hive_partitioning = false)"
+        f"select {literal(corpus)} as corpus, {columns} from read_parquet("
+        f"[{', '.join(literal(glob.escape(str(file))) for file in files)}], hive_partitioning = false)"
         for corpus, files in corpora.items()
     )
 
@@ -126,7 +143,7 @@ def _explained(snapshot: Snapshot) -> Iterator[None]:
 def _brief(message: str, snapshot: Snapshot) -> str:
     lines = [line.strip() for line in message.split("\n\n")[0].splitlines()[:2]]
     if lines and lines[0].startswith("Catalog Error: Table with name"):
-        lines[1:] = [f"The tables are: {', '.join(table_names(snapshot.catalog))}."]
+        lines[1:] = [f"The tables are: {', '.join(queryable_names(snapshot.catalog))}."]
     brief = "\n".join(lines)
     for pin, part in snapshot.origins.items():
         for quote in "'\"":

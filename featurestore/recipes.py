@@ -7,6 +7,7 @@ from typing import Any
 from fx.featurestore.catalog import CorpusRecord, Recipe
 from fx.featurestore.journal import Change
 from fx.featurestore.names import check_table_name
+from fx.featurestore.views import VIEWS
 from fx.schemas.exceptions import FxError
 from fx.schemas.records import ERRORS, RUNS
 from fx.schemas.table import Table
@@ -77,6 +78,8 @@ def admit(change: Change, corpus: str, expected: CorpusRecord, table: Table) -> 
 
 def _check_shape(table: Table) -> None:
     check_table_name(table.name)
+    if table.name in VIEWS:
+        raise FxError(f"{table.name} is one of fx's views, so a stored table cannot have that name. Choose another.")
     names = [name.lower() for name in table.arrow.names]
     if "corpus" in names or len(set(names)) < len(names) or table.key not in names:
         raise FxError(f"Table {table.name} needs a column `{table.key}`, no column `corpus`, and no name twice.")

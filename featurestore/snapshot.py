@@ -10,6 +10,7 @@ from fx.featurestore.catalog import Catalog
 from fx.featurestore.codebook import table_names
 from fx.featurestore.journal import State, read, unless_read_only
 from fx.featurestore.layout import Layout
+from fx.featurestore.views import view_names, with_sources
 from fx.featurestore.workspace import workspace
 
 _DESCRIPTORS = Path("/dev/fd")
@@ -22,6 +23,8 @@ class Snapshot:
     """By table, then corpus. A corpus that has nothing in a table is left out."""
     origins: dict[Path, Path]
     """The part that each file stands for."""
+    views: list[str]
+    """Those that are wanted. Their sources are among the files."""
 
 
 @contextmanager
@@ -36,14 +39,15 @@ def snapshot(layout: Layout, wanted: Callable[[str], bool], corpus: str | None =
 
         def look(state: State) -> Snapshot:
             files: dict[str, dict[str, list[Path]]] = {}
-            for table in filter(wanted, table_names(state.catalog)):
+            for table in filter(with_sources(wanted, state.catalog), table_names(state.catalog)):
                 files[table] = {}
                 for name in sorted(state.catalog.corpora) if corpus is None else [corpus]:
                     for part in state.parts(table, name):
                         if part not in pins:
                             pins[part] = _pin(part, links and links / str(len(pins)), held)
                         files[table].setdefault(name, []).append(pins[part])
-            return Snapshot(state.catalog, files, {pin: part for part, pin in pins.items()})
+            views = list(filter(wanted, view_names(state.catalog)))
+            return Snapshot(state.catalog, files, {pin: part for part, pin in pins.items()}, views)
 
         yield read(layout, look)
 

@@ -11,18 +11,19 @@ import pyarrow as pa
 
 from fx.featurestore import corpora, journal, recipes, stamps
 from fx.featurestore.catalog import Catalog, CorpusRecord, Recipe
-from fx.featurestore.codebook import check_tables, codebook, table_names, table_schema
+from fx.featurestore.codebook import check_tables, codebook, queryable_names, table_schema
 from fx.featurestore.corpora import Corpus
 from fx.featurestore.layout import Layout
 from fx.featurestore.names import check_corpus_name, check_table_name
 from fx.featurestore.partition import Partition
 from fx.featurestore.parts import Provenance, read_ledger
 from fx.featurestore.snapshot import snapshot
+from fx.featurestore.views import blank_schema, view_names
 from fx.featurestore.workspace import workspace
 from fx.featurestore.writer import Writer
 from fx.schemas.exceptions import FxError
 from fx.schemas.records import ERRORS
-from fx.schemas.table import Table
+from fx.schemas.table import ITEM, Table
 
 if TYPE_CHECKING:
     from fx.featurestore.query import Parameters
@@ -131,37 +132,54 @@ class Store:
     def prune(self, corpus: str, items: Iterable[str]) -> None:
         """Take the items out of every extracted table and out of `errors`, in one commit.
 
-        A table whose recipe says `imported` holds what the user brought, and keeps its rows.
+        A table whose recipe says `imported` holds what the user brought, and keeps its rows. So does one whose key is
+        not the item, such as `scores` and `predictions`.
         """
         unwanted = {items} if isinstance(items, str) else set(items)
         self.corpus(corpus)
         with workspace(self._layout) as folder, journal.changing(self._layout) as change:
             recipes = change.catalog.corpus(corpus).recipes
             for table in (*(name for name in recipes if not recipes[name].get("imported")), ERRORS.name):
-                Partition(table, corpus, folder).remove_items(change, unwanted)
+                if change.catalog.key(table) == ITEM.name:
+                    Partition(table, corpus, folder).remove_items(change, unwanted)
             if change.catalog.removed:
                 change.commit()
 
-    def query(self, sql: str, parameters: "Parameters" = None) -> pa.Table:
-        """The result of one statement that only reads. `parameters` fill its `?` or `$name` marks."""
-        with self.stream(sql, parameters) as reader:
+    def query(self, sql: str, parameters: "Parameters" = None, corpus: str | None = None) -> pa.Table:
+        """The result of one statement that only reads. `parameters` fill its `?` or `$name` marks.
+
+        With `corpus`, every table and view holds that corpus alone.
+        """
+        with self.stream(sql, parameters, corpus) as reader:
             return reader.read_all()
 
     @contextmanager
-    def stream(self, sql: str, parameters: "Parameters" = None) -> Iterator[pa.RecordBatchReader]:
+    def stream(
+        self, sql: str, parameters: "Parameters" = None, corpus: str | None = None
+    ) -> Iterator[pa.RecordBatchReader]:
         """Like `query`, a batch at a time. The batches show the store as it was when the block began."""
         from fx.featurestore.query import run_query
         from fx.featurestore.statements import may_need
 
-        with snapshot(self._layout, may_need(sql)) as pinned, run_query(pinned, sql, parameters) as reader:
+        with snapshot(self._layout, may_need(sql), corpus) as pinned, run_query(pinned, sql, parameters) as reader:
             yield reader
 
-    def schema(self, table: str | None = None) -> pa.Table:
-        """The codebook: a row for each column of one table or of all. It needs no store on disk."""
+    def schema(self, table: str | None = None, corpus: str | None = None) -> pa.Table:
+        """The codebook: a row for each column of one table or view, or of all. It needs no store on disk."""
+        return codebook(self.schemas(None if table is None else [table], corpus))
+
+    def schemas(self, tables: Iterable[str] | None = None, corpus: str | None = None) -> dict[str, pa.Schema]:
+        """The Arrow schema of each table and view, or of those named, as a query of `corpus` or of all sees it."""
         catalog = self._catalog_or_blank()
-        names = table_names(catalog) if table is None else [table]
-        check_tables(names, table_names(catalog))
-        return codebook({name: table_schema(catalog, name) for name in names})
+        names = queryable_names(catalog) if tables is None else list(tables)
+        check_tables(names, queryable_names(catalog))
+        views = {name: blank_schema(name) for name in view_names(catalog) if name in names}
+        if views and self.exists():
+            from fx.featurestore.query import session
+
+            with snapshot(self._layout, views.__contains__, corpus) as pinned, session(pinned) as opened:
+                views = opened.schemas
+        return {name: views[name] if name in views else table_schema(catalog, name) for name in names}
 
     def export(
         self, dest: str | Path, corpus: str | None = None, tables: Iterable[str] | None = None, query: str | None = None

@@ -36,7 +36,7 @@ class Table:
     @cached_property
     def arrow(self) -> pa.Schema:
         """The schema of the table's files."""
-        return pa.schema(self.columns, metadata={"row": self.row})
+        return pa.schema(self.columns, metadata={"row": self.row, "key": self.key})
 
     @cached_property
     def types(self) -> dict[str, pa.DataType]:

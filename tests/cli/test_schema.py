@@ -1,12 +1,13 @@
 import json
 
+from fx.featurestore.views import VIEWS
 from fx.schemas import TABLES
 from tests.featurestore.commands import fx
 
 
 def test_the_codebook_needs_no_store(tmp_path):
     rows = json.loads(fx("schema", "--format", "json").stdout)
-    assert {row["table"] for row in rows} == set(TABLES)
+    assert {row["table"] for row in rows} == {*TABLES, *VIEWS}
     assert list(tmp_path.iterdir()) == []
 
 

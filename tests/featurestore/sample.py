@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from fx.featurestore import Store
-from fx.schemas import ERRORS
+from fx.schemas import ERRORS, LABEL_VALUES
 from fx.schemas.table import ITEM, Table, column
 
 _KEYS = (ITEM, column("n", pa.int32(), "Counts rows.", range=">= 0"), column("version", pa.int32(), "Which put."))
@@ -92,3 +92,24 @@ def new_store(path, *corpora):
         store.add_corpus(name, folder)
         store.declare(name, RECIPES)
     return store
+
+
+def put_rows(store, table, found, corpus="clips", recipe=None):
+    """Store rows given as dictionaries, in any table."""
+    store.declare(corpus, {table: recipe or {}})
+    by_key = {}
+    for row in found:
+        by_key.setdefault(row[table.key], []).append(row)
+    with store.writer(corpus, {"run": "r"}) as writer:
+        for key, own in by_key.items():
+            writer.put(key, "", {table: [pa.RecordBatch.from_pylist(own, table.arrow)]})
+
+
+def put_values(store, values, corpus="clips", table=LABEL_VALUES):
+    """Import `{item: {name: value}}`."""
+    found = [
+        {table.key: key, "name": name, "text" if isinstance(value, str) else "number": value}
+        for key, named in values.items()
+        for name, value in named.items()
+    ]
+    put_rows(store, table, found, corpus, {"imported": True})

@@ -3,6 +3,7 @@ from pathlib import Path
 import pyarrow as pa
 import pytest
 
+from fx.featurestore.views import VIEWS
 from fx.schemas import LANDMARKS, TABLES
 from fx.schemas.exceptions import FxError, UsageError
 from tests.featurestore.sample import SPEEDS, expected, files, fill, new_store
@@ -28,7 +29,7 @@ def test_a_table_has_the_same_columns_with_and_without_rows(store):
 
 @pytest.mark.parametrize("sql", ["show tables", "select table_name from information_schema.tables"])
 def test_every_table_is_listed(store, sql):
-    assert set(store.query(sql)[0].to_pylist()) == {*TABLES, "speeds", "points"}
+    assert set(store.query(sql)[0].to_pylist()) == {*TABLES, *VIEWS, "speeds", "points"}
 
 
 @pytest.mark.parametrize(
