@@ -10,6 +10,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from fx.schemas.exceptions import UsageError
@@ -21,13 +22,15 @@ _WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 _DELIMITERS = ",;\t|"
 _MISSING = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "-", "\N{EN DASH}", "\N{EM DASH}", "."})
 _ROWS_TO_FIND_HEADER = 50
+_TITLES_SHOWN = 40
 # A number under each decimal mark. The other mark, a space or an apostrophe may group thousands.
 _NUMBER = {
     mark: re.compile(
-        rf"[+-]?(?:(?:[1-9]\d{{0,2}}(?:[{other}\s'\u2019]\d{{3}})+|\d+)(?:[{mark}]\d*)?|[{mark}]\d+)(?:[eE][+-]?\d+)?"
+        rf"[+\u2212-]?(?:(?:[1-9]\d{{0,2}}(?:[{other}\s'\u2019]\d{{3}})+|\d+)(?:[{mark}]\d*)?|[{mark}]\d+)(?:[eE][+-]?\d+)?"
     )
     for mark, other in (".,", ",.")
 }
+_NOT_OF_A_NUMBER = {mark: re.compile(rf"[^\d{mark}eE+-]") for mark in _NUMBER}
 
 
 @dataclass(frozen=True)
@@ -40,18 +43,22 @@ class Sheet:
 
     def find(self, *names: str) -> str | None:
         """The header's spelling of the first of these columns that is there, whatever its case and spacing."""
-        return next((title for name in names for title in self.header if _key(title) == _key(name)), None)
+        return next((title for name in names for title in self.header if title_key(title) == title_key(name)), None)
 
-    def texts(self, column: str) -> list[str | None]:
-        """None for a cell that is empty, or says that it is, as NA does."""
-        places = [at for at, title in enumerate(self.header) if title and _key(title) == _key(column)]
+    def place(self, column: str) -> int:
+        """The column's index in the header."""
+        places = [at for at, title in enumerate(self.header) if title and title_key(title) == title_key(column)]
         if not places:
-            titles = ", ".join(filter(None, self.header))
+            titles = ", ".join(filter(None, self.header[:_TITLES_SHOWN])) + ", .." * (len(self.header) > _TITLES_SHOWN)
             raise UsageError(f"{self.path} has no column {column!r}. Its columns are: {titles}.")
         if len(places) > 1:
             raise UsageError(f"{self.path} has {len(places)} columns named {column!r}. Rename all but one.")
-        cells = (cells[places[0]] for _, cells in self.rows)
-        return [None if cell.casefold() in _MISSING else cell for cell in cells]
+        return places[0]
+
+    def texts(self, column: str | int) -> list[str | None]:
+        """By title or index. None for a cell that is empty, or says that it is, as NA does."""
+        at = self.place(column) if isinstance(column, str) else column
+        return [None if cells[at].casefold() in _MISSING else cells[at] for _, cells in self.rows]
 
     def numbers(self, column: str) -> list[float]:
         """NaN for a missing value."""
@@ -59,20 +66,32 @@ class Sheet:
 
     def parse_numbers(self, column: str, texts: Sequence[str | None]) -> list[float]:
         """A text for each row, read with the one decimal mark that fits them all."""
-        texts = [text and text.replace("\N{MINUS SIGN}", "-") for text in texts]
+        distinct = [text for text in dict.fromkeys(texts) if text]
+
+        def refusal(text: str, problem: str) -> UsageError:
+            return self.error(texts.index(text), f"{column} {text!r} {problem}.")
+
         marks = list(_NUMBER)
-        for index, text in enumerate(texts):
-            if text and not (marks := [mark for mark in marks if _NUMBER[mark].fullmatch(text)]):
-                mixed = any(pattern.fullmatch(text) for pattern in _NUMBER.values())
-                problem = "has another decimal mark than the rows above" if mixed else "is not a number"
-                raise self.error(index, f"{column} {text!r} {problem}. Correct it, or leave the cell empty.")
+        for text in distinct:
+            if not (marks := [mark for mark in marks if _NUMBER[mark].fullmatch(text)]):
+                problem = "has another decimal mark than the rows above" if is_number(text) else "is not a number"
+                raise refusal(text, f"{problem}. Correct it, or leave the cell empty")
         marks = [mark for mark in marks if mark in self.usual_marks] or marks
-        for index, text in enumerate(texts):
-            if text and len({_number(text, mark) for mark in marks}) > 1:
-                raise self.error(
-                    index, f"{column} {text!r} could be a decimal or thousands. Save the table as .xlsx or Parquet."
-                )
-        return [_number(text, marks[0]) if text else math.nan for text in texts]
+        if len(marks) > 1 and (unclear := next((text for text in distinct if "." in text or "," in text), None)):
+            marks = self._evident_marks
+            if len(marks) != 1:
+                raise refusal(unclear, "could be a decimal or thousands. Save the table as .xlsx or Parquet")
+        numbers: dict[str | None, float] = {text: _number(text, marks[0]) for text in distinct}
+        if huge := next((text for text in distinct if math.isinf(numbers[text])), None):
+            raise refusal(huge, "is too large a number")
+        return [numbers.get(text, math.nan) for text in texts]
+
+    @cached_property
+    def _evident_marks(self) -> list[str]:
+        """The decimal marks of those cells, in any column, that can be read in only one way."""
+        cells = {cell for _, row in self.rows for cell in row}
+        fits = ([mark for mark in _NUMBER if _NUMBER[mark].fullmatch(cell)] for cell in cells)
+        return list({marks[0] for marks in fits if len(marks) == 1})
 
     def error(self, index: int, problem: str) -> UsageError:
         """An error that points at the row with this index."""
@@ -81,7 +100,7 @@ class Sheet:
 
 def read_sheet(path: Path, expected: Iterable[str] = ()) -> Sheet:
     """The table in the file. Names of `expected` columns help to tell its header from a title, and to pick a sheet."""
-    keys = {_key(name) for name in expected}
+    keys = {title_key(name) for name in expected}
     if path.suffix.lower() in (".parquet", ".pq"):
         readings = [(_parquet_rows(path), ".")]
     elif path.suffix.lower() in _WORKBOOK_SUFFIXES:
@@ -111,7 +130,7 @@ def _best_header(rows: Sequence[Row], keys: set[str]) -> tuple[tuple[int, bool],
     filled = [sum(map(bool, cells)) for _, cells in rows]
     usual = max(Counter(filled).items(), key=lambda width_and_count: width_and_count[::-1])[0]
     fits = [
-        (len(keys & set(map(_key, cells))), count >= max(2, usual - 1) and len(cells) >= usual)
+        (len(keys & set(map(title_key, cells))), count >= max(2, usual - 1) and len(cells) >= usual)
         for (_, cells), count in zip(rows, filled, strict=True)
     ]
     return max(fits), fits.index(max(fits))
@@ -173,8 +192,13 @@ def _cell_text(cell: object) -> str:
 
 
 def _number(text: str, mark: str) -> float:
-    return float(re.sub(rf"[^\d{mark}eE+-]", "", text).replace(mark, "."))
+    return float(_NOT_OF_A_NUMBER[mark].sub("", text.replace("\N{MINUS SIGN}", "-")).replace(mark, "."))
 
 
-def _key(title: str) -> str:
+def is_number(text: str) -> bool:
+    return any(pattern.fullmatch(text) for pattern in _NUMBER.values())
+
+
+def title_key(title: str) -> str:
+    """What is left of a title without its case and its way of joining words."""
     return re.sub(r"[\s_-]+", " ", title.casefold()).strip()

@@ -7,6 +7,12 @@ from fx.featurestore import Store, corpus_name_for
 from fx.pipeline.files import Listing, list_file, list_folder
 from fx.schemas.exceptions import FxError, UsageError
 
+GETTING_FIRST_IMPRESSIONS = (
+    "Download the videos and annotations of ChaLearn First Impressions V2 from "
+    "https://chalearnlap.cvc.uab.cat/dataset/24/description/ and unpack them into one folder.\n"
+    "Then run `fx corpus add fi FOLDER`, and `fx extract --corpus fi`."
+)
+
 
 @dataclass(frozen=True)
 class Target:
@@ -18,6 +24,13 @@ class Target:
     """False if one file was named."""
 
 
+def registered_folder(store: Store, name: str) -> Path:
+    """The corpus's folder. Whoever asks for `fi` before adding it is told how to get it."""
+    if name == "fi" and not (store.exists() and name in store.corpora()["name"].to_pylist()):
+        raise FxError(f"There is no corpus 'fi' yet. {GETTING_FIRST_IMPRESSIONS}")
+    return store.corpus(name).folder
+
+
 def find_target(store: Store, path: Path | None, name: str | None) -> Target:
     """Changes nothing: a request that turns out to be wrong should leave no corpus behind."""
     if path is None:
@@ -25,7 +38,7 @@ def find_target(store: Store, path: Path | None, name: str | None) -> Target:
             raise UsageError(
                 "Name a folder, as in `fx extract ./clips`, or a corpus, as in `fx extract --corpus clips`."
             )
-        path = store.corpus(name).folder
+        path = registered_folder(store, name)
         if not path.is_dir():
             raise FxError(
                 f"The folder of corpus {name!r}, {path}, is missing. Its rows are kept.\n"

@@ -24,5 +24,10 @@ RATINGS = Table(
         column("scale", pa.string(), "What was rated."),
         column("value", pa.float64(), "The rating as given."),
         column("z", pa.float64(), "Standardised within its rater and scale; NULL if the rater never varied."),
+        column(
+            "stimulus",
+            pa.string(),
+            "What the rater judged: the item, or a subject, whose rating then stands with each of their items.",
+        ),
     ),
 )
