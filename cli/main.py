@@ -16,10 +16,12 @@ from fx.cli.extract import extract
 from fx.cli.labels import labels
 from fx.cli.models import models
 from fx.cli.options import store_option
+from fx.cli.predict import predict
 from fx.cli.query import query
 from fx.cli.ratings import ratings
 from fx.cli.schema import schema
 from fx.cli.store import store
+from fx.cli.train import train
 from fx.cli.trials import trials
 
 _ADVICE = dict.fromkeys((errno.ENOSPC, errno.EDQUOT, errno.EFBIG), " Free some space and run the command again.")
@@ -71,18 +73,7 @@ def main() -> None:
 
 
 for command in (
-    analyze,
-    corpus,
-    doctor,
-    events,
-    export,
-    extract,
-    labels,
-    models,
-    query,
-    ratings,
-    schema,
-    store,
-    trials,
+    *(extract, corpus, query, schema, export, store, models, doctor),
+    *(labels, ratings, events, trials, train, predict, analyze),
 ):
     main.add_command(command)

@@ -52,3 +52,11 @@ def pass_store(command: Callable[..., Any]) -> Callable[..., Any]:
         return command(Store(click.get_current_context().meta.get(_KEY)), *args, **kwargs)
 
     return store_option(with_store)
+
+
+def key_values(context: click.Context, parameter: click.Parameter, texts: tuple[str, ...]) -> dict[str, str]:
+    """A callback for `--set`."""
+    for text in texts:
+        if "=" not in text:
+            raise click.BadParameter(f"{text!r} has no value. Write {parameter.metavar}.")
+    return dict(text.split("=", 1) for text in texts)

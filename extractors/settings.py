@@ -22,7 +22,7 @@ def build_settings(feature: str, kind: type, values: Mapping[str, Any]) -> Any:
     fields = {field.name: field for field in dataclasses.fields(kind)}
     if unknown := sorted(set(values) - set(fields)):
         known = f"Its settings are {', '.join(fields)}." if fields else "It has none."
-        raise UsageError(f"The feature {feature} has no setting {unknown[0]!r}. {known}")
+        raise UsageError(f"{feature} has no setting {unknown[0]!r}. {known}")
     types = get_type_hints(kind)
     return kind(**{key: _checked(f"{feature}.{key}", value, types[key], fields[key]) for key, value in values.items()})
 

@@ -4,18 +4,17 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from onnx import NodeProto, TensorProto, helper, numpy_helper
+from onnx import ModelProto, NodeProto, TensorProto, ValueInfoProto, helper, numpy_helper
 
-_OPSET = 17
+_OPSETS = {"": 17, "ai.onnx.ml": 3}
 _IR_VERSION = 9
 
 
 class GraphBuilder:
     """Values are named by strings; an array passed as an input becomes a constant."""
 
-    input = "image"
-
-    def __init__(self) -> None:
+    def __init__(self, input: str = "image") -> None:
+        self.input = input
         self._nodes: list[NodeProto] = []
         self._constants: list[TensorProto] = []
 
@@ -28,15 +27,20 @@ class GraphBuilder:
     def serialise(self, outputs: Sequence[str], size: tuple[int, int] | None = None) -> bytes:
         """The model, from a batch of 8-bit planar RGB pictures to a row of floats a picture in each output."""
         width, height = size or ("width", "height")
-        graph = helper.make_graph(
-            self._nodes,
-            "fx",
-            [helper.make_tensor_value_info(self.input, TensorProto.UINT8, ["batch", 3, height, width])],
-            [helper.make_tensor_value_info(name, TensorProto.FLOAT, ["batch", None]) for name in outputs],
-            self._constants,
-        )
-        model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", _OPSET)], ir_version=_IR_VERSION)
-        return model.SerializeToString()
+        pictures = helper.make_tensor_value_info(self.input, TensorProto.UINT8, ["batch", 3, height, width])
+        return self._model(pictures, outputs).SerializeToString()
+
+    def of_rows(self, width: int, output: str, name: str) -> ModelProto:
+        """The model, from rows of floats to rows of floats, whose output gets this name."""
+        self._nodes.append(helper.make_node("Identity", [output], [name]))
+        return self._model(helper.make_tensor_value_info(self.input, TensorProto.FLOAT, ["batch", width]), [name])
+
+    def _model(self, input: ValueInfoProto, outputs: Sequence[str]) -> ModelProto:
+        rows = [helper.make_tensor_value_info(name, TensorProto.FLOAT, ["batch", None]) for name in outputs]
+        graph = helper.make_graph(self._nodes, "fx", [input], rows, self._constants)
+        domains = sorted({node.domain for node in self._nodes})
+        opsets = [helper.make_opsetid(domain, _OPSETS[domain]) for domain in domains]
+        return helper.make_model(graph, opset_imports=opsets, ir_version=_IR_VERSION)
 
     def _constant(self, value: np.ndarray) -> str:
         name = f"constant_{len(self._constants)}"

@@ -1,0 +1,1 @@
+"""Regressors and classifiers over a matrix of features."""

@@ -1,0 +1,134 @@
+"""Two hidden layers with dropout, trained by Adam. scikit-learn's has no dropout, and PyTorch is an extra."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from fx.analysis.cohort import Cohort
+from fx.analysis.folds import deal
+from fx.analysis.learning import settings as model_settings
+from fx.analysis.learning.operations import IMMEDIATE, Operations, sigmoid, softmax
+from fx.analysis.learning.predictors import Chain, Linear, Rectifier, SideBySide
+from fx.analysis.targets import Target, encode, spans
+
+_PATIENCE_STEPS = 100
+_DECAYS = (0.9, 0.999)
+# Adam moves every weight by about the rate, so a wide layer's output would move by too much.
+_WIDEST_AT_FULL_RATE = 1000
+
+
+@dataclass(frozen=True)
+class Perceptron:
+    hidden: Sequence[Linear]
+    heads: Sequence[Linear]
+    """One for each target."""
+
+    def apply(self, operations: Operations, features: Any) -> Any:
+        steps = [step for layer in self.hidden for step in (layer, Rectifier())]
+        return Chain([*steps, SideBySide(self.heads)]).apply(operations, features)
+
+    def gradient(self, features: np.ndarray, column: int) -> np.ndarray:
+        """Of one of the first target's scores before any softmax, by each item's features."""
+        active = []
+        for layer in self.hidden:
+            features = np.maximum(layer.apply(IMMEDIATE, features), 0)
+            active.append(features > 0)
+        gradient = self.heads[0].weights[:, column]
+        for layer, is_active in zip(self.hidden[::-1], active[::-1], strict=True):
+            gradient = (gradient * is_active) @ layer.weights.T
+        return gradient
+
+
+def fit_perceptron(features: np.ndarray, cohort: Cohort, settings: model_settings.Perceptron, seed: int) -> Perceptron:
+    """Numbers are standardised and learnt by squared error, classes by cross-entropy."""
+    random, targets, labels = np.random.default_rng(seed), cohort.targets, encode(cohort.targets)
+    is_number = np.repeat([not target.classes for target in targets], [target.width for target in targets])
+    shift, scale = np.where(is_number, labels.mean(axis=0), 0), np.where(is_number, labels.std(axis=0), 1)
+    labels = ((labels - shift) / np.where(scale, scale, 1)).astype("f4")
+    judged, learnt = deal(cohort, [settings.validation, 1 - settings.validation], random)
+    if not (len(judged) and len(learnt)):
+        judged = learnt = np.arange(len(cohort))
+    network = _Network(features, settings, targets, random)
+    batch = settings.batch or int(np.clip(len(learnt) // 10, 16, 400))
+
+    held_out, best, least, best_step = features[judged], network.parameters, np.inf, 0
+    for _ in range(settings.epochs):
+        for rows in np.array_split(random.permutation(learnt), -(-len(learnt) // batch)):
+            network.learn(features[rows], labels[rows])
+        if (error := np.square(network.forward(held_out)[-1] - labels[judged]).mean()) < least:
+            best, least, best_step = [values.copy() for values in network.parameters], error, network.steps
+        elif network.steps - best_step > max(_PATIENCE_STEPS, best_step // 2):
+            break
+    weights, intercepts = (best[-2] * scale).astype("f4"), (best[-1] * scale + shift).astype("f4")
+    heads = [
+        Linear(weights[:, span], intercepts[span], bool(target.classes))
+        for target, span in zip(targets, spans(targets), strict=True)
+    ]
+    return Perceptron([Linear(best[0], best[1]), Linear(best[2], best[3])], heads)
+
+
+class _Network:
+    def __init__(
+        self,
+        features: np.ndarray,
+        settings: model_settings.Perceptron,
+        targets: Sequence[Target],
+        random: np.random.Generator,
+    ) -> None:
+        self._settings, self._targets, self._random = settings, targets, random
+        widths = (features.shape[1], settings.units, settings.units, sum(target.width for target in targets))
+        self.parameters: list[np.ndarray] = []
+        """Each layer's weights, then its intercepts."""
+        for inputs, outputs in pairwise(widths):
+            self.parameters += [random.standard_normal((inputs, outputs), "f4") / inputs**0.5, np.zeros(outputs, "f4")]
+        # Starting near the mean leaves no random function to unlearn.
+        self.parameters[-2] *= 0.1
+        self._rates = [settings.rate] * len(self.parameters)
+        # Principal components are not of unit variance.
+        spread = float(np.linalg.norm(features, axis=1).mean()) / widths[0] ** 0.5 or 1.0
+        self.parameters[0] /= spread
+        self._rates[0] *= min(1, _WIDEST_AT_FULL_RATE / widths[0]) ** 0.5 / spread
+        self._moments = [np.zeros((2, *values.shape), "f4") for values in self.parameters]
+        self.steps = 0
+
+    def forward(self, features: np.ndarray, dropout: float = 0) -> list[np.ndarray]:
+        """The input of each layer, then the output."""
+        layers = [features]
+        for weights, intercepts in (self.parameters[:2], self.parameters[2:4]):
+            units = np.maximum(layers[-1] @ weights + intercepts, 0)
+            layers.append(
+                units * (self._random.random(units.shape, "f4") >= dropout) / (1 - dropout) if dropout else units
+            )
+        output = layers[-1] @ self.parameters[-2] + self.parameters[-1]
+        for target, span in zip(self._targets, spans(self._targets), strict=True):
+            if target.classes:
+                output[:, span] = (sigmoid if target.width == 1 else softmax)(output[:, span])
+        return [*layers, output]
+
+    def learn(self, features: np.ndarray, labels: np.ndarray) -> None:
+        *layers, output = self.forward(features, self._settings.dropout)
+        # Both losses have this gradient by the scores.
+        gradient = (output - labels) / len(labels)
+        self.steps += 1
+        for index in (2, 1, 0):
+            by_weights, by_intercepts = layers[index].T @ gradient, gradient.sum(axis=0)
+            if index:
+                gradient = gradient @ self.parameters[2 * index].T * (layers[index] > 0) / (1 - self._settings.dropout)
+            self._adam(2 * index, by_weights)
+            self._adam(2 * index + 1, by_intercepts)
+
+    def _adam(self, index: int, gradient: np.ndarray) -> None:
+        """In place, with the moments kept as sums, since the first layer may have millions of weights."""
+        (first, second), (fast, slow) = self._moments[index], _DECAYS
+        first *= fast
+        first += gradient
+        second *= slow
+        second += np.square(gradient, out=gradient)
+        step = np.sqrt(second, out=gradient)
+        step += 1e-8
+        np.divide(first, step, out=step)
+        step *= self._rates[index] * (1 - fast) / (1 - fast**self.steps) * ((1 - slow**self.steps) / (1 - slow)) ** 0.5
+        self.parameters[index] -= step
