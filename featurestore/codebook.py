@@ -9,7 +9,7 @@ from fx.featurestore.rows import table_of
 from fx.featurestore.views import view_names
 from fx.schemas import TABLES
 from fx.schemas.exceptions import UsageError
-from fx.schemas.table import CORPUS
+from fx.schemas.table import CORPUS, note
 
 _NOTES = ("unit", "range", "meaning")
 _CODEBOOK = pa.schema(dict.fromkeys(("table", "column", "type", *_NOTES), pa.string()))
@@ -37,7 +37,7 @@ def check_tables(wanted: Iterable[str], known: Collection[str]) -> None:
 def codebook(schemas: Mapping[str, pa.Schema]) -> pa.Table:
     rows = [
         {"table": table, "column": field.name, "type": _type_name(field.type)}
-        | {note: (field.metadata or {}).get(note.encode(), b"").decode() for note in _NOTES}
+        | {key: note(field, key) for key in _NOTES}
         for table, schema in schemas.items()
         for field in schema
     ]

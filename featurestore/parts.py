@@ -46,7 +46,7 @@ class PartBuilder:
         ledger = read_ledger(part)
         self.entries.extend(entry for entry in ledger if entry.item not in without)
         spans = _kept_spans(ledger, without)
-        with _opened(part) as file:
+        with opened(part) as file:
             offset = 0
             for group in range(file.num_row_groups):
                 for batch in file.read_row_group(group, use_threads=False).to_batches(ROW_GROUP_ROWS):
@@ -72,7 +72,7 @@ def staging_part(folder: Path, schema: pa.Schema, recipe: Recipe | None) -> Iter
 
 
 def read_ledger(part: Path) -> list[Entry]:
-    with _opened(part) as file:
+    with opened(part) as file:
         footer = file.metadata.metadata or {}
     if b"fx.items" not in footer:
         raise FxError(f"{part} was not written by fx. Move it out of the store.")
@@ -83,17 +83,19 @@ def read_ledger(part: Path) -> list[Entry]:
 
 
 def count_rows(part: Path) -> int:
-    with _opened(part) as file:
+    with opened(part) as file:
         return file.metadata.num_rows
 
 
 @contextmanager
-def _opened(part: Path) -> Iterator[Any]:
+def opened(part: Path, read_dictionary: list[str] | None = None) -> Iterator[Any]:
     import pyarrow.parquet as pq
 
     with part.open("rb") as source:
         try:
-            yield pq.ParquetFile(source, pre_buffer=False, page_checksum_verification=True)
+            yield pq.ParquetFile(
+                source, read_dictionary=read_dictionary, pre_buffer=False, page_checksum_verification=True
+            )
         except (pa.ArrowInvalid, OSError) as error:
             if getattr(error, "errno", None):  # The system's complaint, not the decoder's.
                 raise

@@ -16,7 +16,8 @@ from fx.featurestore.parquet import ParquetEncoder
 from fx.featurestore.snapshot import Snapshot
 from fx.featurestore.sql import literal, quoted
 from fx.featurestore.statements import check_only_reads
-from fx.featurestore.views import define
+from fx.featurestore.summary import SUMMARY, summarised
+from fx.featurestore.wide import WIDE_VIEWS, wide_view
 from fx.schemas.exceptions import FxError
 
 Parameters = Sequence[Any] | Mapping[str, Any] | None
@@ -48,8 +49,18 @@ class Session:
             for table in snapshot.files:
                 connection.execute(f"create view {quoted(table)} as {_view(snapshot, table, spill)}")
             for view in snapshot.views:
-                self.schemas[view], sql = define(view, connection)
-                connection.execute(f"create view {quoted(view)} as {sql}")
+                self.schemas[view] = self._add_view(view)
+
+    def _add_view(self, view: str) -> pa.Schema:
+        if view == SUMMARY:
+            from fx.featurestore.summary.dataset import SummaryDataset
+
+            dataset = SummaryDataset(summarised(self._snapshot.catalog, self._snapshot.corpus), self._snapshot.files)
+            self._connection.register(view, dataset)
+            return dataset.schema
+        schema, sql = wide_view(self._connection, WIDE_VIEWS[view])
+        self._connection.execute(f"create view {quoted(view)} as {sql}")
+        return schema
 
     @contextmanager
     def stream(self, sql: str, parameters: Parameters = None) -> Iterator[pa.RecordBatchReader]:

@@ -19,6 +19,7 @@ _DESCRIPTORS = Path("/dev/fd")
 @dataclass(frozen=True)
 class Snapshot:
     catalog: Catalog
+    corpus: str | None
     files: dict[str, dict[str, list[Path]]]
     """By table, then corpus. A corpus that has nothing in a table is left out."""
     origins: dict[Path, Path]
@@ -39,7 +40,7 @@ def snapshot(layout: Layout, wanted: Callable[[str], bool], corpus: str | None =
 
         def look(state: State) -> Snapshot:
             files: dict[str, dict[str, list[Path]]] = {}
-            for table in filter(with_sources(wanted, state.catalog), table_names(state.catalog)):
+            for table in filter(with_sources(wanted, state.catalog, corpus), table_names(state.catalog)):
                 files[table] = {}
                 for name in sorted(state.catalog.corpora) if corpus is None else [corpus]:
                     for part in state.parts(table, name):
@@ -47,7 +48,7 @@ def snapshot(layout: Layout, wanted: Callable[[str], bool], corpus: str | None =
                             pins[part] = _pin(part, links and links / str(len(pins)), held)
                         files[table].setdefault(name, []).append(pins[part])
             views = list(filter(wanted, view_names(state.catalog)))
-            return Snapshot(state.catalog, files, {pin: part for part, pin in pins.items()}, views)
+            return Snapshot(state.catalog, corpus, files, {pin: part for part, pin in pins.items()}, views)
 
         yield read(layout, look)
 

@@ -18,7 +18,8 @@ from fx.featurestore.names import check_corpus_name, check_table_name
 from fx.featurestore.partition import Partition
 from fx.featurestore.parts import Provenance, read_ledger
 from fx.featurestore.snapshot import snapshot
-from fx.featurestore.views import blank_schema, view_names
+from fx.featurestore.views import view_names, view_schema
+from fx.featurestore.wide import WIDE_VIEWS
 from fx.featurestore.workspace import workspace
 from fx.featurestore.writer import Writer
 from fx.schemas.exceptions import FxError
@@ -173,12 +174,13 @@ class Store:
         catalog = self._catalog_or_blank()
         names = queryable_names(catalog) if tables is None else list(tables)
         check_tables(names, queryable_names(catalog))
-        views = {name: blank_schema(name) for name in view_names(catalog) if name in names}
-        if views and self.exists():
+        views = {name: view_schema(name, catalog, corpus) for name in view_names(catalog) if name in names}
+        imported = {name for name in views if name in WIDE_VIEWS and WIDE_VIEWS[name].long.name in catalog.schemas}
+        if imported:
             from fx.featurestore.query import session
 
-            with snapshot(self._layout, views.__contains__, corpus) as pinned, session(pinned) as opened:
-                views = opened.schemas
+            with snapshot(self._layout, imported.__contains__, corpus) as pinned, session(pinned) as opened:
+                views |= {name: opened.schemas[name] for name in imported}
         return {name: views[name] if name in views else table_schema(catalog, name) for name in names}
 
     def export(

@@ -60,9 +60,10 @@ def wide_view(connection: "DuckDBPyConnection", wide: Wide) -> tuple[pa.Schema, 
         for slot, one in enumerate(columns)
         for corpus, name in one.sources.items()
     )
+    slots = slots or "(null::varchar, null::varchar, 0)"
     values = (
         f"select corpus, {key}, slot, {_AS_TEXT} as value from {long} "
-        f"left join (values {slots or '(null::varchar, null::varchar, 0)'}) slots(corpus, name, slot) using (corpus, name)"
+        f"left join (values {slots}) slots(corpus, name, slot) using (corpus, name)"
     )
     named = [
         f'"{slot}"::{"varchar" if one.is_text else "double"} as {quoted(one.name)}' for slot, one in enumerate(columns)

@@ -11,6 +11,11 @@ def column(name: str, kind: pa.DataType, meaning: str, *, unit: str = "", range:
     return pa.field(name, kind, metadata={"meaning": meaning, "unit": unit, "range": range})
 
 
+def note(field: pa.Field, key: str) -> str:
+    """The field's `meaning`, `unit` or `range`; empty if it has none."""
+    return (field.metadata or {}).get(key.encode(), b"").decode()
+
+
 CORPUS = column("corpus", pa.string(), "The corpus's name.")
 ITEM = column("item", pa.string(), "The file's path below the corpus folder, with / between folders.")
 FRAME = column("frame", pa.int32(), "Index in presentation order, whatever the sampling; 0 in a still.", range=">= 0")
