@@ -24,8 +24,15 @@ class SoundTrack:
         self._origin: float | None = None
         self._resampler: tuple[tuple, av.AudioResampler] | None = None
         self._surplus = 0
+        self._has_lost_last = False
         self.seconds = 0.0
         """How far the sound has got."""
+
+    @property
+    def lacks_stated_samples(self) -> bool:
+        """For a format that states its length to the sample, or not at all."""
+        stated = float((self.stream.duration or 0) * (self.stream.time_base or 0))
+        return stated - self.seconds > 1e-3 if stated else self._has_lost_last
 
     def start_clock(self, origin: float) -> None:
         """The container's time that counts as 0. Sound waits until it is known."""
@@ -39,6 +46,8 @@ class SoundTrack:
         frames = []
         with contextlib.suppress(av.FFmpegError):
             frames = self.stream.decode(packet)
+        if packet is not None:
+            self._has_lost_last = not frames
         for frame in frames:
             self._take(frame)
         if packet is None:

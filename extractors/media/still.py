@@ -11,17 +11,20 @@ import pi_heif
 from PIL import Image, ImageCms, ImageOps, ImageSequence, UnidentifiedImageError
 
 from fx.extractors.media.lens import focal_length_in_pixels
+from fx.extractors.media.limits import STILL_PIXELS, check_size, too_large
 from fx.extractors.media.picture import Picture, RgbPicture
 from fx.extractors.media.source import MediaError, Source
 
 pi_heif.register_heif_opener()
+# Pillow warns at this size and refuses twice as much, also where a later frame enlarges the picture.
+Image.MAX_IMAGE_PIXELS = STILL_PIXELS // 2
 
 # Pillow goes by content, and would hand a PostScript file named .jpg to Ghostscript.
 _FORMATS = ("JPEG", "PNG", "GIF", "WEBP", "BMP", "TIFF", "PPM", "AVIF", "HEIF", "JPEG2000")
 # The further images in an MPO, HEIF or TIFF file are other views or pages, not moments.
 _ANIMATED_FORMATS = ("GIF", "PNG", "WEBP")
 _DEFAULT_DELAY_MS = 100
-_DECODING_ERRORS = (OSError, ValueError, SyntaxError, EOFError, IndexError, Image.DecompressionBombError)
+_DECODING_ERRORS = (OSError, ValueError, SyntaxError, EOFError, IndexError)
 
 
 class ImageFile(Source):
@@ -84,7 +87,10 @@ def read_mask(path: Path) -> np.ndarray:
 def _opened(path: Path) -> Iterator[Image.Image]:
     try:
         with Image.open(path, formats=_FORMATS) as image:
+            check_size(image.size, STILL_PIXELS)
             yield image
+    except Image.DecompressionBombError:
+        raise too_large(STILL_PIXELS) from None
     except UnidentifiedImageError:
         raise MediaError("not an image in a format that fx reads") from None
     except _DECODING_ERRORS as error:

@@ -12,21 +12,28 @@ from av.stream import Disposition, Stream
 
 from fx.extractors.media.clock import timed
 from fx.extractors.media.display import Display
+from fx.extractors.media.limits import FRAME_PIXELS, check_size
 from fx.extractors.media.picture import Picture
 from fx.extractors.media.sound import SoundTrack
 from fx.extractors.media.source import MediaError, Source
+from fx.extractors.media.truncation import ends_in_zeros, hevc, is_truncated
 
 # FFmpeg goes by content, and a playlist named .mp4 would make it open other files.
 _OPEN_OPTIONS = {
     "format_whitelist": "mov,matroska,avi,mpegts,mpeg,mpegvideo,asf,flv,ogg,mxf,dv,h264,hevc,m4v,gif,"
     "wav,w64,flac,mp3,aac,aiff",
     "protocol_whitelist": "file",
+    "enable_drefs": "0",
 }
+# Decoders then refuse a larger frame before they allocate it, whatever the container claims.
+_DECODER_OPTIONS = {"max_pixels": str(FRAME_PIXELS)}
 # These say nothing about the file, so its rows are not kept as all that it has.
 _DISK_FAULTS = (errno.ESTALE, errno.ETIMEDOUT, errno.ENOTCONN, errno.ENODEV)
 _ASSUMED_RATE = 25
 _LONGEST_B_RUN = 16
 _DURATION_SLACK_S = 0.25
+_LAST_PACKETS = 5
+"""The decoder reports a fault up to this many packets late, as it puts frames in order."""
 
 
 class VideoFile(Source):
@@ -53,7 +60,7 @@ class VideoFile(Source):
         display = None
         for t, frame in self.decoded():
             display = display or Display(frame, self._pixel_aspect)
-            yield t, display.picture(frame)
+            yield t, display.picture(frame, self._pixel_aspect)
 
     def decoded(self) -> Iterator[tuple[float, av.VideoFrame]]:
         """The frames as the decoder gives them."""
@@ -63,19 +70,37 @@ class VideoFile(Source):
             elif container.streams.audio:
                 self._audio(container, container.streams.audio[0])
             else:
-                raise MediaError("the file has neither picture nor sound")
+                self.damage = "the file has neither picture nor sound"
+        if is_truncated(self._path):
+            self._note_truncation()
         if not self.duration:
             raise MediaError(f"nothing in it decodes: {self.damage or 'its stream is empty'}")
 
-    def _open(self) -> InputContainer:
+    def _open(self, **options: str) -> InputContainer:
         try:
-            return av.open(f"file:{self._path}", container_options=_OPEN_OPTIONS, metadata_errors="ignore")
+            return av.open(
+                f"file:{self._path}",
+                options=_DECODER_OPTIONS,
+                container_options=_OPEN_OPTIONS | options,
+                metadata_errors="ignore",
+            )
         except av.FFmpegError as error:
-            raise MediaError(
-                f"not a video or sound that opens, or cut off before its index: {error.strerror}"
-            ) from None
+            if is_truncated(self._path):
+                raise MediaError("the file is truncated: it breaks off before its index, so nothing decodes") from None
+            raise MediaError(f"not a video or sound that opens, or it has no index: {error.strerror}") from None
+
+    def _check_size(self, stream: av.VideoStream) -> None:
+        size = stream.width, stream.height
+        if not all(size):
+            # A decoder that refuses a size also forgets it, so ask the container alone.
+            with self._open(codec_whitelist="none") as container:
+                stated = _picture_stream(container) or stream
+                size = stated.width, stated.height
+        check_size(size, FRAME_PIXELS)
 
     def _video(self, container: InputContainer, stream: av.VideoStream) -> Iterator[tuple[float, av.VideoFrame]]:
+        self._check_size(stream)
+        stream.codec_context.options = dict(_DECODER_OPTIONS)
         # Workers already fill the cores, and frame threads only add overhead.
         stream.codec_context.thread_count = 1
         time_base, self._pixel_aspect = Fraction(stream.time_base or 1), stream.sample_aspect_ratio
@@ -93,12 +118,19 @@ class VideoFile(Source):
         for packet in self._packets(container, stream):
             sound.feed(packet)
             self.duration = sound.seconds
+        if container.format.name == "flac" and sound.lacks_stated_samples:
+            self._note_truncation()
 
     def _decode(self, container: InputContainer, stream: av.VideoStream) -> Iterator[av.VideoFrame]:
         sounds = container.streams.audio
         sound = SoundTrack(sounds[0], self.on_sound) if sounds and self.on_sound else None
-        is_first = True
+        is_first, width = True, stream.width
+        keyframe = last = None
+        since_damage = 0
         for packet in self._packets(container, stream, sound):
+            since_damage += self.damage is not None
+            if packet:
+                keyframe, last = packet if packet.is_keyframe else keyframe, packet
             try:
                 frames = stream.decode(packet)
             except av.FFmpegError as error:
@@ -107,12 +139,19 @@ class VideoFile(Source):
             for frame in frames:
                 if sound and is_first:
                     sound.start_clock(float((frame.pts or 0) * (stream.time_base or 0)))
-                is_first = False
+                if frame.width != width and not is_first:
+                    self._pixel_aspect = stream.codec_context.sample_aspect_ratio or self._pixel_aspect
+                is_first, width = False, frame.width
                 if frame.is_corrupt:
                     self._note_damage("a frame has decoding errors")
                 yield frame
         if sound:
             sound.feed(None)
+        # A transport stream that is cut between two of its packets shows that only in its last frame.
+        if container.format.name == "mpegts" and last:
+            is_last_damaged = self.damage and since_damage <= _LAST_PACKETS
+            if is_last_damaged or (stream.name == "hevc" and keyframe and hevc.is_unfinished(stream, keyframe, last)):
+                self._note_truncation()
 
     def _packets(
         self, container: InputContainer, stream: Stream, sound: SoundTrack | None = None
@@ -138,8 +177,11 @@ class VideoFile(Source):
                 raise MediaError(f"the file could not be read to its end: {error.strerror}") from None
             self._note_damage(error.strerror)
         yield None
-        if _is_cut_short(container, stream, ends):
-            self.damage = f"the file is truncated: it breaks off after {self.duration or 0:.1f} s"
+        if _indexes_more(container) or (_promises_more(container, stream, ends) and ends_in_zeros(self._path)):
+            self._note_truncation()
+
+    def _note_truncation(self) -> None:
+        self.damage = f"the file is truncated: it breaks off after {self.duration or 0:.1f} s"
 
     def _note_damage(self, reason: str | None) -> None:
         self.damage = self.damage or f"the file is damaged near {self.duration or 0:.1f} s: {reason}"
@@ -152,16 +194,18 @@ def _picture_stream(container: InputContainer) -> av.VideoStream | None:
     return stream
 
 
-def _is_cut_short(container: InputContainer, stream: Stream, ends: dict[int, int]) -> bool:
-    """Whether the header promises more than the file holds. `ends` is how far each stream's packets reached.
+def _indexes_more(container: InputContainer) -> bool:
+    """Whether a stream's index points past the file's end."""
+    size = container.size or math.inf
+    last = (entry for stream in container.streams for entry in stream.index_entries[-1:])
+    return container.format.name.startswith("mov") and any(entry.pos + entry.size > size for entry in last)
 
-    Frame counts alone do not tell: an edit list hides frames of a whole MP4 file.
-    """
-    if any(entry.pos + entry.size > (container.size or math.inf) for entry in stream.index_entries[-1:]):
-        return True
+
+def _promises_more(container: InputContainer, stream: Stream, ends: dict[int, int]) -> bool:
+    """Whether the header's duration lies beyond `ends`, how far each stream's packets reached. Whole files' can too."""
     if container.format.name == "avi":
         return (stream.frames - ends.get(stream.index, 0)) * (stream.time_base or 0) > _DURATION_SLACK_S
-    if container.format.name in ("matroska,webm", "flv", "flac") and container.duration:
-        reached = max((end * (container.streams[index].time_base or 0) for index, end in ends.items()), default=0)
-        return container.duration / av.time_base - reached > _DURATION_SLACK_S
-    return False
+    if container.format.name not in ("matroska,webm", "flv"):
+        return False
+    reached = max((end * (container.streams[index].time_base or 0) for index, end in ends.items()), default=0)
+    return (container.duration or 0) / av.time_base - reached > _DURATION_SLACK_S

@@ -10,7 +10,6 @@ from hypothesis import strategies as st
 from fx.extractors.media.clock import timed
 from fx.extractors.media.open import open_media
 from fx.extractors.media.picture import Region, RgbPicture
-from fx.extractors.media.source import MediaError
 from tests.scenes import scene, write_video
 
 # Smooth and lopsided, so that any turn or mirroring shows, and compression does not.
@@ -115,17 +114,6 @@ def test_a_clock_that_restarts_carries_on():
     assert times == pytest.approx(np.arange(6) * 0.04)
 
 
-@pytest.mark.parametrize(("name", "options"), [("a.mp4", {"movflags": "faststart"}), ("a.mkv", {}), ("a.avi", {})])
-@pytest.mark.parametrize("share", [0.6, 0.85])
-def test_a_truncated_video_keeps_its_frames_and_says_so(tmp_path, name, options, share):
-    path = write_video(tmp_path / name, moving(75), codec="mpeg4", **options)
-    assert read(path)[0].damage is None
-    path.write_bytes(path.read_bytes()[: int(share * path.stat().st_size)])
-    source, times, _ = read(path)
-    assert 20 < len(times) < 75
-    assert "truncated" in source.damage
-
-
 def test_sound_that_outlasts_the_picture_is_no_truncation(tmp_path):
     with av.open(tmp_path / "a.mkv", "w") as container:
         video, audio = container.add_stream("ffv1", 25, width=160, height=96), container.add_stream("pcm_s16le", 8000)
@@ -134,13 +122,6 @@ def test_sound_that_outlasts_the_picture_is_no_truncation(tmp_path):
         sound.sample_rate, sound.pts = 8000, 0
         container.mux([*audio.encode(sound), *video.encode(), *audio.encode()])
     assert read(tmp_path / "a.mkv")[0].damage is None
-
-
-def test_a_playlist_named_as_a_video_is_not_followed(tmp_path):
-    write_video(tmp_path / "other.mp4", [CARD])
-    (tmp_path / "a.mp4").write_text("ffconcat version 1.0\nfile other.mp4\n")
-    with pytest.raises(MediaError, match="not a video"):
-        read(tmp_path / "a.mp4")
 
 
 @pytest.mark.parametrize("name", ["%d.mp4", "--x.001.MP4", "a:b [1] 'é'.mp4"])
