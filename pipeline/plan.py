@@ -1,9 +1,10 @@
 """Compare a corpus's files with what the store holds, and list the work."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import compress
 
 from fx.extractors.media.open import open_item
 from fx.extractors.media.source import MediaError
@@ -45,13 +46,17 @@ class Plan:
 def make_plan(store: Store, target: Target, setup: Setup, *, replace: bool, prune: bool) -> Plan:
     """Raises if the run would mix settings without `replace`, or with it lose rows."""
     remembered = store.recipes(target.corpus) if target.is_registered else {}
-    held = {table: store.contents(target.corpus, table) for table in remembered}
+
+    def held(table: str) -> dict[str, str]:
+        """Read when needed and not kept, so that memory does not grow with the number of tables."""
+        return store.contents(target.corpus, table) if table in remembered else {}
+
     errors = store.contents(target.corpus, ERRORS.name) if target.is_registered else {}
-    items, files = held.get(ITEMS.name, {}), target.listing.files
+    items, files = held(ITEMS.name), target.listing.files
     changes = {
         table.name: describe_change(remembered[table.name], recipe)
         for table, recipe in setup.recipes().items()
-        if held.get(table.name) and remembered[table.name] != recipe
+        if remembered.get(table.name) != recipe and held(table.name)
     }
     if changes and not replace:
         raise RecipeConflict(
@@ -64,20 +69,23 @@ def make_plan(store: Store, target: Target, setup: Setup, *, replace: bool, prun
     if target.is_whole:
         plan.vanished = [item for item in items if target.listing.has_vanished(item)]
         plan.cleared = [item for item in errors if item not in items and target.listing.has_vanished(item)]
-    at_stake = {item for table in changes for item in held[table]} - set(plan.vanished if prune else ())
+    at_stake = {item for table in changes for item in held(table)} - set(plan.vanished if prune else ())
     # Other depth units can make a recording that has not changed unreadable.
     doubtful = (item for item in at_stake if hashes.get(item, "") != items.get(item) or files[item].recording)
     _check_recomputable(target, setup, sorted(doubtful))
 
-    tables = {name: [table.name for table in kind.tables] for name, kind in setup.kinds.items() if not kind.builds_on}
-    for item, file in files.items():
-        digest = hashes.get(item)
-        features = tuple(
-            name
-            for name, its_tables in tables.items()
-            if (name in setup.wanted or item in held.get(its_tables[0], ()))
-            and any(table in changes or held.get(table, {}).get(item, "") != digest for table in its_tables)
+    lacking = {
+        name: _lacking(
+            files, hashes, ((held(one.name), one.name in changes) for one in kind.tables), name in setup.wanted
         )
+        for name, kind in setup.kinds.items()
+        if not kind.builds_on
+    }
+    choices: dict[tuple[str, ...], tuple[str, ...]] = {}
+    for (item, file), *lacks in zip(files.items(), *lacking.values(), strict=True):
+        digest = hashes.get(item)
+        features = tuple(compress(lacking, lacks))
+        features = choices.setdefault(features, features)
         is_fresh = ITEMS.name in changes or items.get(item, "") != digest
         if features or is_fresh or errors.get(item, digest) != digest:
             plan.tasks.append(Task(item, file, features, digest, is_fresh))
@@ -86,6 +94,21 @@ def make_plan(store: Store, target: Target, setup: Setup, *, replace: bool, prun
         else:
             plan.skipped += 1
     return plan
+
+
+def _lacking(
+    items: Collection[str], hashes: Mapping[str, str], tables: Iterable[tuple[dict[str, str], bool]], is_wanted: bool
+) -> list[bool]:
+    """For each item, whether to compute a feature. `tables` are its tables' contents, and whether each is replaced.
+
+    A feature that was not asked for is kept up to date only for the items that have it.
+    """
+    lacks = [False] * len(items)
+    for contents, is_replaced in tables:
+        for index, item in enumerate(items):
+            if (is_replaced or contents.get(item, "") != hashes.get(item)) and (is_wanted or item in contents):
+                lacks[index] = True
+    return lacks
 
 
 def _current_stamps(store: Store, target: Target, stored: Iterable[str]) -> dict[str, tuple[str, str]]:
