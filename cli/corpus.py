@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from fx.cli.importing import counted, say_columns, say_some
 from fx.cli.options import pass_store, store_option
 from fx.cli.output import output_options, print_table
 
@@ -24,8 +25,26 @@ def corpus() -> None:
 @click.argument("path", type=click.Path())
 @pass_store
 def add(store: "Store", name: str, path: str) -> None:
-    """Register the folder PATH as corpus NAME."""
-    added = store.add_corpus(name, path)
+    """Register the folder PATH as corpus NAME.
+
+    If PATH holds ChaLearn First Impressions, its labels, splits and subjects are imported too.
+    """
+    from fx.pipeline.labels import add_corpus
+
+    added = add_corpus(name, path, store=store)
+    if labels := added.labels:
+        click.echo(
+            f"First Impressions: imported {counted(len(labels.columns), 'label')} for {counted(labels.items, 'clip')}."
+        )
+        say_columns(labels.columns)
+        say_some("Annotated clips that are not in the folder", labels.unmatched)
+        say_some("Files without traits", labels.unlabelled)
+    elif name == "fi":
+        click.echo("The folder has no First Impressions annotations, such as annotation_training.pkl, so no labels.")
+    if added.archives:
+        click.echo(
+            f"The folder has {counted(added.archives, 'zip file')}. Unpack any that you have not, and add it again."
+        )
     click.echo(f"Corpus {name} is {added.folder}. Next: fx extract --corpus {name}", err=True)
 
 

@@ -44,10 +44,10 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
-def say_some(what: str, names: Sequence[str], advice: str = "") -> None:
+def say_some(what: str, names: Sequence[str]) -> None:
     if names:
         shown = ", ".join(map(repr, names[:_NAMES_SHOWN])) + ", ..." * (len(names) > _NAMES_SHOWN)
-        click.echo(f"{what} ({len(names):,}): {shown}{advice}")
+        click.echo(f"{what} ({len(names):,}): {shown}")
 
 
 def say_columns(columns: Mapping[str, str]) -> None:

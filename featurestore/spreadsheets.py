@@ -3,24 +3,22 @@
 Every cell is read as text, so that an id such as 001 stays what it is. Numbers are read on request.
 """
 
-import csv
-import io
 import math
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice
 from pathlib import Path
 
+from fx.featurestore.sheet_files import Row, check_size, read_grids
 from fx.schemas.exceptions import UsageError
 
-Row = tuple[int, list[str]]
-"""A row's number, as a spreadsheet program would show it, and its cells."""
-
-_WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
-_DELIMITERS = ",;\t|"
-_MISSING = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "-", "\N{EN DASH}", "\N{EM DASH}", "."})
+_MISSING = frozenset(
+    {"", "na", "n/a", "#n/a", "<na>", "nan", "null", "#null!", "#div/0!", "-", "\N{EN DASH}", "\N{EM DASH}", "."}
+)
+_FILE_OR_FRACTION = re.compile(r"(?i).+\.(jpe?g|png|mp4|mov|avi|wav)|-?\d+[.,]\d+")
 _ROWS_TO_FIND_HEADER = 50
 _TITLES_SHOWN = 40
 # A number under each decimal mark. The other mark, a space or an apostrophe may group thousands.
@@ -40,6 +38,8 @@ class Sheet:
     rows: list[Row]
     usual_marks: str
     """The decimal marks that the file's form makes likely, for a column such as 1,234 that shows neither."""
+    unread: tuple[str, ...] = ()
+    """The workbook's other sheets that have something in them."""
 
     def find(self, *names: str) -> str | None:
         """The header's spelling of the first of these columns that is there, whatever its case and spacing."""
@@ -98,29 +98,31 @@ class Sheet:
         return UsageError(f"{self.path}, row {self.rows[index][0]}: {problem}")
 
 
-def read_sheet(path: Path, expected: Iterable[str] = ()) -> Sheet:
+def read_sheet(
+    path: Path, expected: Iterable[str] = (), *, sheet_name: str | None = None, encoding: str | None = None
+) -> Sheet:
     """The table in the file. Names of `expected` columns help to tell its header from a title, and to pick a sheet."""
     keys = {title_key(name) for name in expected}
-    if path.suffix.lower() in (".parquet", ".pq"):
-        readings = [(_parquet_rows(path), ".")]
-    elif path.suffix.lower() in _WORKBOOK_SUFFIXES:
-        readings = [(rows, ".") for rows in _workbook_rows(path)]
-    else:
-        readings = _text_readings(path)
-    candidates = []
-    for raw, marks in readings:
-        rows = [(number, cells) for number, row in raw if any(cells := [cell.strip() for cell in row])]
-        if rows:
-            fit, start = _best_header(rows[:_ROWS_TO_FIND_HEADER], keys)
-            candidates.append((fit, rows[start:], marks))
+    grids = read_grids(path, encoding)
+    if sheet_name and (names := [grid.sheet_name for grid in grids if grid.sheet_name]):
+        grids = [grid for grid in grids if title_key(str(grid.sheet_name)) == title_key(sheet_name)]
+        if not grids:
+            raise UsageError(f"{path} has no sheet {sheet_name!r}. Its sheets are: {', '.join(names)}.")
+    tops = ((grid, list(islice(grid.rows(), _ROWS_TO_FIND_HEADER))) for grid in grids)
+    candidates = [(*_best_header(top, keys), grid) for grid, top in tops if top]
     if not candidates:
         raise UsageError(f"{path} is empty.")
-    _, ((_, header), *body), marks = max(candidates, key=lambda candidate: candidate[0])
+    _, start, grid = max(candidates, key=lambda candidate: candidate[0])
+    (_, header), *body = islice(grid.rows(), start, None)
+    check_size(path, cells=len(header) * len(body))
     # A header that comes again is where two files were pasted together.
-    body = [(number, cells + [""] * (len(header) - len(cells))) for number, cells in body if cells != header]
-    sheet = Sheet(path, header, body, marks)
+    body = [row for row in body if row[1] != header]
+    unread = tuple(other.sheet_name for *_, other in candidates if other.sheet_name and other is not grid)
+    sheet = Sheet(path, header, body, grid.usual_marks, unread)
     for index, (_, cells) in enumerate(body):
-        if any(cells[len(header) :]):
+        if len(cells) < len(header):
+            cells += [""] * (len(header) - len(cells))
+        elif any(cells[len(header) :]):
             raise sheet.error(index, "there are more cells than columns. Quote any value that holds the separator.")
     return sheet
 
@@ -129,66 +131,14 @@ def _best_header(rows: Sequence[Row], keys: set[str]) -> tuple[tuple[int, bool],
     """The first row with the most expected names, or else the first that is about as full as most rows are."""
     filled = [sum(map(bool, cells)) for _, cells in rows]
     usual = max(Counter(filled).items(), key=lambda width_and_count: width_and_count[::-1])[0]
-    fits = [
-        (len(keys & set(map(title_key, cells))), count >= max(2, usual - 1) and len(cells) >= usual)
-        for (_, cells), count in zip(rows, filled, strict=True)
-    ]
+    fits: list[tuple[int, bool]] = []
+    for (_, cells), count in zip(rows, filled, strict=True):
+        # Below a likely header, a row with a file's name or a fraction is data, even if a cell says "video".
+        if any(is_full for _, is_full in fits) and any(map(_FILE_OR_FRACTION.fullmatch, cells)):
+            fits.append((0, False))
+        else:
+            fits.append((len(keys & set(map(title_key, cells))), count >= max(2, usual - 1) and len(cells) >= usual))
     return max(fits), fits.index(max(fits))
-
-
-def _text_readings(path: Path) -> list[tuple[list[Row], str]]:
-    """The rows under each delimiter, the one that splits them most evenly first."""
-    try:
-        text = path.read_text(encoding="utf-8-sig")
-        readings = {
-            delimiter: list(enumerate(csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True), 1))
-            for delimiter in _DELIMITERS
-            if delimiter == "," or delimiter in text
-        }
-    except UnicodeDecodeError:
-        raise UsageError(f'{path} is not UTF-8 text. Save it as "CSV UTF-8", or as .xlsx.') from None
-    except csv.Error as error:
-        raise UsageError(f"{path} cannot be read as a table: {error}.") from None
-    ranked = sorted(readings, key=lambda delimiter: -_evenness(readings[delimiter]))
-    return [(readings[delimiter], "." if delimiter == "," else ".,") for delimiter in ranked]
-
-
-def _evenness(rows: Sequence[Row]) -> int:
-    return max(Counter(len(cells) for _, cells in rows if len(cells) > 1).values(), default=0)
-
-
-def _workbook_rows(path: Path) -> list[list[Row]]:
-    from python_calamine import CalamineError, CalamineWorkbook
-
-    try:
-        with path.open("rb") as file:
-            book = CalamineWorkbook.from_filelike(file)
-            sheets = [book.get_sheet_by_name(name, load_merged_cells=False) for name in book.sheet_names]
-    except CalamineError as error:
-        raise UsageError(f"{path} cannot be read as a workbook: {error}.") from None
-    return [_as_text(sheet.to_python(skip_empty_area=False), 1) for sheet in sheets]
-
-
-def _parquet_rows(path: Path) -> list[Row]:
-    import pyarrow as pa
-    import pyarrow.parquet as pq
-
-    try:
-        with path.open("rb") as file:
-            table = pq.ParquetFile(file).read()
-    except pa.ArrowException as error:
-        raise UsageError(f"{path} cannot be read as Parquet: {error}") from None
-    return _as_text([table.column_names, *zip(*(column.to_pylist() for column in table.columns), strict=True)], 0)
-
-
-def _as_text(rows: Iterable[Iterable[object]], first: int) -> list[Row]:
-    return [(number, [_cell_text(cell) for cell in cells]) for number, cells in enumerate(rows, first)]
-
-
-def _cell_text(cell: object) -> str:
-    if isinstance(cell, float) and cell.is_integer():
-        return str(int(cell))
-    return "" if cell is None else str(cell)
 
 
 def _number(text: str, mark: str) -> float:

@@ -5,14 +5,16 @@ import os
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
+from fx.featurestore import Store
 from fx.featurestore.spreadsheets import Sheet, is_number, read_sheet, title_key
 from fx.pipeline.matching import ITEM_COLUMNS, name_key
 from fx.schemas.exceptions import UsageError
 
+AnyStore = Store | str | os.PathLike[str] | None
 Files = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 Value = float | str | None
 
@@ -26,6 +28,7 @@ _ID_ENDINGS = ("id", "name", "file", "path", "no", "nr", "number", "code")
 _ID_TITLE = re.compile(r"(?i:(.*[\s_.-])?id)|.*[a-z](ID|Id)|(?i:id[\s_.-].*)")
 _ID_VALUE = re.compile(r"0\d+|\d{16,}")
 """Leading zeros, or more digits than a float keeps."""
+_NO_TITLE = re.compile(r"|Unnamed: \d+|\.\.\.\d+|__index_level_0__")
 _MOSTLY = 0.75
 
 
@@ -65,6 +68,15 @@ class Column:
         """Empty in the rows for which `wanted` is false, so that a row of totals or remarks does no harm."""
         return replace(self, texts=[text if keep else None for text, keep in zip(self.texts, wanted, strict=True)])
 
+    def notes_on_gaps(self) -> list[str]:
+        """For a column that says what each row is about."""
+        gaps = [number for (number, _), text in zip(self.sheet.rows, self.texts, strict=True) if not text]
+        return (
+            [f"Rows of {self.sheet.path} with no {self.title} were left out: {len(gaps):,}, from row {gaps[0]}."]
+            if gaps
+            else []
+        )
+
     def numbers(self, fix: str = "") -> list[float]:
         """NaN for an empty cell."""
         if stray := next((text for text in self.distinct if not is_number(text)), None):
@@ -82,6 +94,10 @@ class Column:
         return [None if math.isnan(x) else x for x in own.numbers(", or --text if the column is not a quantity")]
 
 
+def listed(names: str | Iterable[str]) -> list[str]:
+    return [names] if isinstance(names, str) else list(names)
+
+
 def paths_of(files: Files) -> list[Path]:
     paths = [Path(file).expanduser() for file in ([files] if isinstance(files, str | os.PathLike) else files)]
     if not paths:
@@ -97,20 +113,26 @@ class Reading:
     missing: Collection[str] = ()
     sheet: str | None = None
     encoding: str | None = None
+    notes: list[str] = field(default_factory=list)
+    """What the user should know about how the tables were read."""
 
     def columns(self, path: Path, *expected: str | None) -> list[Column]:
         """Without those that have no title and are empty or only number the rows."""
         titles = [*filter(None, expected), *STIMULUS_TITLES, *RATER_TITLES, *PERSON_TITLES]
-        sheet = read_sheet(path, titles)
+        sheet = read_sheet(path, titles, sheet_name=self.sheet, encoding=self.encoding)
+        if sheet.unread:
+            self.notes.append(
+                f"These sheets of {path} were not read: {', '.join(sheet.unread)}. Name one with --sheet."
+            )
         if not sheet.rows:
             raise UsageError(f"{path} has no rows below its header.")
-        as_text, missing = set(map(title_key, self.text)), {word.casefold() for word in self.missing}
+        as_text, missing = set(map(title_key, listed(self.text))), {word.casefold() for word in listed(self.missing)}
         columns = []
         for at, title in enumerate(sheet.header):
             texts = sheet.texts(at)
             if missing:
                 texts = [None if text and text.casefold() in missing else text for text in texts]
-            if title or not (_counts_rows(texts) or not any(texts)):
+            if not _NO_TITLE.fullmatch(title) or (any(texts) and not _counts_rows(texts)):
                 columns.append(
                     Column(sheet, " ".join(title.split()) or f"column_{at + 1}", texts, title_key(title) in as_text)
                 )

@@ -1,34 +1,17 @@
 """`import_labels` and `remove_labels`."""
 
-import os
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass
 
 from fx.featurestore import Store
 from fx.featurestore.imported import editing
-from fx.pipeline.labels.columns import Column, Files, Reading, named, paths_of
+from fx.pipeline.labels.columns import AnyStore, Column, Files, Reading, listed, named, paths_of
+from fx.pipeline.labels.first_impressions import gather_annotations, is_annotation_table
+from fx.pipeline.labels.report import LabelReport, label_report
 from fx.pipeline.labels.stimuli import Stimuli
 from fx.pipeline.labels.values import Gathered, read_values, store_values, write_values
 from fx.pipeline.matching import name_key
 from fx.schemas.exceptions import UsageError
 from fx.schemas.labels import LABEL_VALUES
-
-AnyStore = Store | str | os.PathLike[str] | None
-
-
-@dataclass(frozen=True)
-class LabelReport:
-    items: int
-    """How many got a label."""
-    columns: dict[str, str]
-    """`number` or `text`, by name."""
-    changed: int
-    """Values that were not stored already."""
-    unmatched: list[str]
-    """Names that match no item. Their rows were left out."""
-    unlabelled: list[str]
-    """Items that got no label from these files."""
-    notes: list[str]
 
 
 def import_labels(
@@ -48,10 +31,14 @@ def import_labels(
     """All of the files' labels are stored, or none. The arguments are the options of `fx labels import`."""
     store = store if isinstance(store, Store) else Store(store)
     stimuli, reading = Stimuli(store, corpus, id_pattern), Reading(text, missing, sheet, encoding)
-    gathered = Gathered(LABEL_VALUES)
+    gathered = Gathered(LABEL_VALUES, reading.notes)
     unmatched: list[str] = []
     for path in paths_of(files):
-        unmatched += _gather(gathered, reading.columns(path, key, subject), stimuli, key, subject)
+        columns = [] if path.suffix.lower() == ".pkl" else reading.columns(path, key, subject)
+        if not columns or is_annotation_table(columns):
+            unmatched += gather_annotations(gathered, {path: columns}, stimuli.items)
+        else:
+            unmatched += _gather(gathered, columns, stimuli, key, subject)
     if not gathered.kinds():
         raise UsageError("The rows that name items have no labels: every other cell of theirs is empty.")
     with editing(store, corpus) as edit:
@@ -65,18 +52,12 @@ def remove_labels(corpus: str, names: str | Iterable[str], *, store: AnyStore = 
     with editing(store, corpus) as edit:
         stored = read_values(edit, LABEL_VALUES)
         spellings = {name_key(name): name for name in stored}
-        unwanted = {name_key(name): name for name in ([names] if isinstance(names, str) else names)}
+        unwanted = {name_key(name): name for name in listed(names)}
         if absent := [name for key, name in unwanted.items() if key not in spellings]:
             raise UsageError(f"Corpus {corpus!r} has no label {absent[0]!r}. It has: {', '.join(stored) or 'none'}.")
         removed = sum(len(stored.pop(spellings[key])) for key in unwanted)
         write_values(edit, LABEL_VALUES, stored)
     return removed
-
-
-def label_report(gathered: Gathered, changed: int, unmatched: Iterable[str], items: set[str]) -> LabelReport:
-    labelled = {item for values in gathered.values.values() for item, value in values.items() if value is not None}
-    left_out = list(dict.fromkeys(unmatched))
-    return LabelReport(len(labelled), gathered.kinds(), changed, left_out, sorted(items - labelled), gathered.notes)
 
 
 def _gather(
@@ -86,15 +67,9 @@ def _gather(
     if not (found := stimuli.find_key(columns, key)):
         raise stimuli.mismatch(columns, key)
     names, reach = found
-    path = names.sheet.path
-    matched = reach.stimuli(path)
+    matched = reach.stimuli(names.sheet.path)
     items = [reach.items(matched[name]) if name in matched else [] for name in (text or "" for text in names.texts)]
-    if reach.liberty:
-        gathered.notes.append(f"The names in {names.title} of {path} were matched {reach.liberty}.")
-    if nameless := [number for (number, _), name in zip(names.sheet.rows, names.texts, strict=True) if not name]:
-        gathered.notes.append(
-            f"Left out {len(nameless):,} of {path}'s rows with no {names.title}, from row {nameless[0]}."
-        )
+    gathered.notes += [*reach.notes(names.sheet.path), *names.notes_on_gaps()]
 
     others = [column for column in columns if column is not names]
     own_subject = next((column for column in others if name_key(column.title) == "subject"), None)

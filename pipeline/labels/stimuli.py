@@ -36,6 +36,9 @@ class Reach:
                 raise UsageError(f"{path}: {name!r} could be {found[0]} or {found[1]}. {fix}.")
         return {name: found[0] for name, found in self.found.items()}
 
+    def notes(self, path: Path) -> list[str]:
+        return [f"The names in {path} were matched {self.liberty}."] if self.liberty else []
+
     def items(self, stimulus: str) -> list[str]:
         return self.members[stimulus] if self.members else [stimulus]
 
@@ -45,9 +48,8 @@ class Stimuli:
 
     def __init__(self, store: Store, corpus: str, id_pattern: str | None) -> None:
         folder = registered_folder(store, corpus)
-        self.items = set(store.contents(corpus, ITEMS.name))
-        if folder.is_dir():
-            self.items |= list_folder(folder, leave_out=store.path).files.keys()
+        self.items = set(list_folder(folder, leave_out=store.path).files) if folder.is_dir() else set()
+        self.items |= store.contents(corpus, ITEMS.name).keys()
         if not self.items:
             raise UsageError(f"Corpus {corpus!r} has no video, image or sound in {folder} to match the rows with.")
         self.by_pattern = subjects_by_pattern(self.items, id_pattern) if id_pattern else {}

@@ -33,8 +33,8 @@ class Gathered:
     """What one import brings to a table. Its files must agree with each other and with themselves."""
 
     table: Table
-    values: Values = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
+    values: Values = field(default_factory=dict)
 
     def add_columns(
         self, columns: Sequence[Column], keys: Sequence[Sequence[str]], taken: Collection[str] = ()
@@ -94,12 +94,8 @@ def merge_values(stored: Values, new: Values, if_different: IfDifferent) -> int:
     for name, values in new.items():
         name = _spelling(name, stored)
         own = stored.setdefault(name, {})
-        spellings = one_spelling(
-            _texts(values.values()),
-            _texts(own.values())
-            if if_different != "replace"
-            else _texts(value for key, value in own.items() if key not in values),
-        )
+        staying = (value for key, value in own.items() if if_different != "replace" or key not in values)
+        spellings = one_spelling(_texts(values.values()), _texts(staying))
         for key, value in values.items():
             value, old = spellings[value] if isinstance(value, str) else value, own.get(key)
             if value == old or (if_different != "replace" and old is not None and (value is None or _same(old, value))):
@@ -107,7 +103,7 @@ def merge_values(stored: Values, new: Values, if_different: IfDifferent) -> int:
             if old is not None and if_different == "refuse":
                 raise FxError(
                     f"{name} of {key} is stored as {_shown(old)}, and would become {_shown(value)}.\n"
-                    "Nothing was imported. Add --replace to overwrite what is stored, or rename the column to keep both."
+                    "Nothing was imported. Add --replace to overwrite it, or rename the column to keep both."
                 )
             if old is None or if_different == "replace":
                 own[key] = value

@@ -8,6 +8,7 @@ import numpy as np
 
 from fx.extractors.training.targets import ClassTarget, NumberTarget
 from fx.featurestore.spreadsheets import Sheet
+from fx.pipeline.labels.columns import one_spelling
 from fx.schemas.exceptions import UsageError
 
 _MOST_CLASSES = 100
@@ -95,9 +96,10 @@ Label = Classes | Votes | Number
 
 
 def categories(sheet: Sheet, column: str) -> list[str | None]:
-    """The column's values, where `Female` and `female` are one, spelled as they first were."""
-    spellings: dict[str, str] = {}
-    return [text and spellings.setdefault(text.casefold(), text) for text in sheet.texts(column)]
+    """The column's values, where `Female` and `female` are one."""
+    texts = sheet.texts(column)
+    spellings = one_spelling(texts)
+    return [text and spellings[text] for text in texts]
 
 
 def _class_target(name: str, classes: tuple[str, ...], shares: np.ndarray) -> ClassTarget:
