@@ -40,7 +40,10 @@ def add(store: "Store", name: str, path: str) -> None:
         say_some("Annotated clips that are not in the folder", labels.unmatched)
         say_some("Files without traits", labels.unlabelled)
     elif name == "fi":
-        click.echo("The folder has no First Impressions annotations, such as annotation_training.pkl, so no labels.")
+        click.echo(
+            "No labels: the folder has no clips of First Impressions with files such as annotation_training.pkl.\n"
+            "If those are elsewhere, name them in `fx labels import fi FILE...`."
+        )
     if added.archives:
         click.echo(
             f"The folder has {counted(added.archives, 'zip file')}. Unpack any that you have not, and add it again."

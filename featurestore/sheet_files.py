@@ -42,7 +42,7 @@ class Grid:
 
 
 def read_grids(path: Path, encoding: str | None) -> list[Grid]:
-    """The likeliest first."""
+    """The likeliest first. `encoding` is None where the user has no way to name one."""
     check_size(path, path.stat().st_size)
     with path.open("rb") as file:
         content = file.read(MAX_BYTES + 1)  # A pipe has no size.
@@ -84,7 +84,8 @@ def _text_grids(path: Path, content: bytes, encoding: str | None) -> list[Grid]:
     except LookupError:
         raise UsageError(f"{encoding!r} is no encoding. Examples are cp1252, mac-roman and utf-16.") from None
     except UnicodeError:
-        raise UsageError(f'{path} is not {encoding or "UTF-8"} text. Save it as "CSV UTF-8", or as .xlsx.') from None
+        other = ", or name its encoding: Excel on Windows often writes --encoding cp1252" if encoding else ""
+        raise UsageError(f'{path} is not {encoding or "UTF-8"} text. Save it as "CSV UTF-8" or .xlsx{other}.') from None
     delimiters = [delimiter for delimiter in _DELIMITERS if delimiter == "," or delimiter in text]
     check_size(path, cells=max(text.count("\n"), text.count("\r")) + max(map(text.count, delimiters)))
 

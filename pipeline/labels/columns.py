@@ -3,6 +3,7 @@
 import math
 import os
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
@@ -25,10 +26,12 @@ STIMULUS_TITLES = (
 RATER_TITLES = ("rater", "judge", "annotator", "coder", "observer", "worker", "perceiver", "listener", "viewer")
 PERSON_TITLES = ("subject", "participant", "respondent", "person", "speaker", "user", "subj", "pid", "pp", "id")
 _ID_ENDINGS = ("id", "name", "file", "path", "no", "nr", "number", "code")
-_ID_TITLE = re.compile(r"(?i:(.*[\s_.-])?id)|.*[a-z](ID|Id)|(?i:id[\s_.-].*)")
+ID_TITLE = re.compile(r"(?i:(.*[\s_.-])?id)|.*[a-z](ID|Id)|(?i:id[\s_.-].*)")
 _ID_VALUE = re.compile(r"0\d+|\d{16,}")
 """Leading zeros, or more digits than a float keeps."""
 _NO_TITLE = re.compile(r"|Unnamed: \d+|\.\.\.\d+|__index_level_0__")
+_TOTAL = re.compile(r"(?i)((grand )?totals?|sum|mean|average|median):?")
+_MOST_TOTALS = 5
 _MOSTLY = 0.75
 
 
@@ -50,14 +53,17 @@ class Column:
 
     @property
     def has_id_title(self) -> bool:
-        return bool(_ID_TITLE.fullmatch(self.title)) or self.is_called(*PERSON_TITLES, *RATER_TITLES)
+        return bool(ID_TITLE.fullmatch(self.title)) or self.is_called(*PERSON_TITLES, *RATER_TITLES)
 
     @cached_property
+    def share_of_numbers(self) -> float:
+        counts = Counter(filter(None, self.texts))
+        return 0 if self.is_text else sum(counts[text] for text in counts if is_number(text)) / (counts.total() or 1)
+
+    @property
     def is_numeric(self) -> bool:
         """Also true if a few cells are not numbers: those are mistakes, and `numbers` points at them."""
-        counts = Counter(filter(None, self.texts))
-        numbers = sum(count for text, count in counts.items() if is_number(text))
-        return not self.is_text and numbers > 0 and numbers >= _MOSTLY * counts.total()
+        return self.share_of_numbers >= _MOSTLY
 
     def is_called(self, *titles: str) -> bool:
         """`rater` also stands for `Rater ID`, `rater_name` and the like."""
@@ -67,6 +73,16 @@ class Column:
     def only(self, wanted: Sequence[object]) -> "Column":
         """Empty in the rows for which `wanted` is false, so that a row of totals or remarks does no harm."""
         return replace(self, texts=[text if keep else None for text, keep in zip(self.texts, wanted, strict=True)])
+
+    def rows_above_totals(self, notes: list[str]) -> list[bool]:
+        """False for the last rows, from one that this column calls Total or Mean. They could pass for raters."""
+        start = max(len(self.texts) - _MOST_TOTALS, 1)
+        end = next((at for at, text in enumerate(self.texts[start:], start) if _TOTAL.fullmatch(text or "")), None)
+        if end is not None:
+            notes.append(
+                f"{self.sheet.path} was read up to row {self.sheet.rows[end][0]}, which says {self.texts[end]}."
+            )
+        return [end is None or at < end for at in range(len(self.texts))]
 
     def notes_on_gaps(self) -> list[str]:
         """For a column that says what each row is about."""
@@ -86,10 +102,17 @@ class Column:
             raise self.sheet.error(self.texts.index(stray), problem)
         return self.sheet.parse_numbers(self.title, self.texts)
 
-    def values(self, wanted: Sequence[object]) -> Sequence[Value]:
+    def values(self, wanted: Sequence[object], notes: list[str]) -> Sequence[Value]:
         """Numbers or texts, in the wanted rows."""
         own = self.only(wanted)
-        if self.is_id or not own.is_numeric:
+        if self.is_id:
+            return own.texts
+        if not own.is_numeric:
+            if own.share_of_numbers >= 1 - _MOSTLY:
+                stray = next(text for text in own.distinct if not is_number(text))
+                notes.append(
+                    f"{self.title} is text because of cells such as {stray!r}. If those mean no value, add --missing."
+                )
             return own.texts
         return [None if math.isnan(x) else x for x in own.numbers(", or --text if the column is not a quantity")]
 
@@ -119,7 +142,7 @@ class Reading:
     def columns(self, path: Path, *expected: str | None) -> list[Column]:
         """Without those that have no title and are empty or only number the rows."""
         titles = [*filter(None, expected), *STIMULUS_TITLES, *RATER_TITLES, *PERSON_TITLES]
-        sheet = read_sheet(path, titles, sheet_name=self.sheet, encoding=self.encoding)
+        sheet = read_sheet(path, titles, sheet_name=self.sheet, encoding=self.encoding or "UTF-8")
         if sheet.unread:
             self.notes.append(
                 f"These sheets of {path} were not read: {', '.join(sheet.unread)}. Name one with --sheet."
@@ -153,7 +176,7 @@ def one_spelling(texts: Iterable[str | None], settled: Iterable[str] = ()) -> di
     counts = Counter(filter(None, texts))
     spellings: dict[str, str] = {}
     for text in (*settled, *(text for text, _ in counts.most_common())):
-        spellings.setdefault(name_key(text), text)
+        spellings.setdefault(name_key(text), unicodedata.normalize("NFC", text))
     return {text: spellings[name_key(text)] for text in counts}
 
 

@@ -1,10 +1,10 @@
 """`import_labels` and `remove_labels`."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 
 from fx.featurestore import Store
 from fx.featurestore.imported import editing
-from fx.pipeline.labels.columns import AnyStore, Column, Files, Reading, listed, named, paths_of
+from fx.pipeline.labels.columns import AnyStore, Column, Files, Reading, Value, listed, named, paths_of
 from fx.pipeline.labels.first_impressions import gather_annotations, is_annotation_table
 from fx.pipeline.labels.report import LabelReport, label_report
 from fx.pipeline.labels.stimuli import Stimuli
@@ -71,17 +71,25 @@ def _gather(
     items = [reach.items(matched[name]) if name in matched else [] for name in (text or "" for text in names.texts)]
     gathered.notes += [*reach.notes(names.sheet.path), *names.notes_on_gaps()]
 
-    others = [column for column in columns if column is not names]
-    own_subject = next((column for column in others if name_key(column.title) == "subject"), None)
-    if source := named(columns, subject) if subject else None:
-        if not (source is names and reach.members):
-            gathered.add_column("subject", source, items)
-    elif name_key(names.title) == "subject" and not reach.members and not stimuli.by_pattern:
-        gathered.add_column("subject", source := names, items)
-    if stimuli.by_pattern and source in (None, names):
-        subjects = stimuli.by_pattern
+    source = named(columns, subject) if subject else None
+    if source is None and name_key(names.title) == "subject" and not stimuli.by_pattern:
+        source = names
+    if source and not (source is names and reach.members):
+        gathered.add_column("subject", source, items)
+    elif subjects := stimuli.by_pattern:
         gathered.named("subject").update((item, subjects[item]) for row in items for item in row if item in subjects)
-    has_subject = source is not None or bool(stimuli.by_pattern)
-    rest = [column for column in others if not (column is source is own_subject)]
-    gathered.add_columns(rest, items, ["subject"] * has_subject)
+    others = [column for column in columns if column is not names]
+    if source or stimuli.by_pattern:
+        others = [column for column in others if not _repeats_subject(column, items, gathered.named("subject"))]
+    gathered.add_columns(others, items, ["subject"] if source or stimuli.by_pattern else [])
     return [name for name in names.distinct if name not in matched]
+
+
+def _repeats_subject(column: Column, items: list[list[str]], subjects: Mapping[str, Value]) -> bool:
+    """If a column `subject` says something else than the subjects that the user chose, it is kept as another label."""
+    return name_key(column.title) == "subject" and all(
+        name_key(text) == name_key(str(subjects.get(item)))
+        for text, row in zip(column.texts, items, strict=True)
+        for item in row
+        if text
+    )

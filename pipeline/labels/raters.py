@@ -61,8 +61,9 @@ def gather_raters(gathered: Gathered, columns: Sequence[Column], title: str | No
     ids = named(columns, title) if title else rater_column(columns)
     if ids is None:
         raise UsageError(f"{columns[0].sheet.path} has no column `rater` or `participant`. Name the ids' with --rater.")
-    spellings = rater_spellings(ids.texts, known, gathered.notes)
-    rows = [[spellings[text]] if text else [] for text in ids.texts]
+    texts = ids.only(ids.rows_above_totals(gathered.notes)).texts
+    spellings = rater_spellings(texts, known, gathered.notes)
+    rows = [[spellings[text]] if text else [] for text in texts]
     gathered.add_columns([column for column in columns if column is not ids], rows)
     gathered.notes += ids.notes_on_gaps()
     return set(spellings.values())

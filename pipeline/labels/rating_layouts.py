@@ -169,9 +169,7 @@ def _raters_in_rows(
         if _shape(column.title) in shapes or has_media_suffix(pair[0]) or (column in between and column.is_numeric)
     }
     rest = [column for column in columns if column not in rated]
-    rater = rater or rater_column(rest)
-    if not rater and rest[:1] == columns[:1] and not rest[0].is_numeric and len(rest[0].distinct) == len(rest[0].texts):
-        rater = rest[0]
+    rater = rater or rater_column(rest) or _called(rest, ("name", "initials", "column 1"))
     several = len({own for _, own in rated.values()}) > 1
     blocks = [
         Block(column, name, rater, own if several else scale or own or DEFAULT_SCALE)

@@ -5,9 +5,8 @@ import re
 import statistics
 from collections import defaultdict
 from collections.abc import Collection, Sequence
-from itertools import repeat
 
-from fx.pipeline.labels.columns import Column
+from fx.pipeline.labels.columns import Column, one_spelling
 from fx.pipeline.labels.raters import rater_spellings
 from fx.pipeline.labels.rating_layouts import Block, Layout, Source
 from fx.pipeline.labels.scales import Scale
@@ -45,14 +44,20 @@ class Collected:
         self._known.update(spellings.values())
         numbered = self._numbered_rows(columns[0]) if first.rater is None else []
 
+        # Where rows are stimuli, one of totals matches none.
+        rows_say = first.rater if isinstance(first.rater, Column) else None if first.rater else columns[0]
+        is_data = rows_say.rows_above_totals(self.notes) if rows_say else [True] * len(sheet.rows)
+
         raters: Sequence[str | None] = []
         for block in layout.blocks:
             names = _by_row(block.stimulus, block)
             self.unmatched |= dict.fromkeys(name for name in dict.fromkeys(names) if name and name not in matched)
             raters = [text and spellings[text] for text in _by_row(block.rater, block)] if block.rater else numbered
-            self._add_block(block, [matched.get(name or "") for name in names], raters, layout)
+            stimuli = [matched.get(name) if name and keep else None for name, keep in zip(names, is_data, strict=True)]
+            self._add_block(block, stimuli, raters, layout)
         if layout.attributes:
-            self.attributes.add_columns(layout.attributes, [[rater] if rater else [] for rater in raters])
+            rows = [[rater] if rater and keep else [] for rater, keep in zip(raters, is_data, strict=True)]
+            self.attributes.add_columns(layout.attributes, rows)
         used = {part for block in layout.blocks for part in vars(block).values()} | set(layout.attributes)
         if unused := [column.title for column in columns if column not in used and column.distinct]:
             self.notes.append(f"These columns of {sheet.path} were left out: {', '.join(unused)}.")
@@ -64,9 +69,8 @@ class Collected:
 
     def _add_block(self, block: Block, stimuli: list[str | None], raters: Sequence[str | None], layout: Layout) -> None:
         titles = _by_row(block.scale, block)
-        scales = {
-            title: self.scales.setdefault(name_key(title), Scale(title)) for title in dict.fromkeys(titles) if title
-        }
+        spellings = one_spelling(titles)
+        scales = {title: self.scales.setdefault(name_key(name), Scale(name)) for title, name in spellings.items()}
         values = block.values.only(stimuli).numbers()
         for index, (stimulus, rater, title, value) in enumerate(zip(stimuli, raters, titles, values, strict=True)):
             if stimulus is None or math.isnan(value):
@@ -92,4 +96,4 @@ class Collected:
 
 
 def _by_row(source: Source, block: Block) -> Sequence[str | None]:
-    return source.texts if isinstance(source, Column) else list(repeat(source, len(block.values.texts)))
+    return source.texts if isinstance(source, Column) else [source] * len(block.values.texts)

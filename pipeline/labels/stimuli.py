@@ -9,7 +9,7 @@ from pathlib import Path
 from fx.featurestore import Store
 from fx.featurestore.imported import editing
 from fx.pipeline.files import list_folder
-from fx.pipeline.labels.columns import STIMULUS_TITLES, Column, named
+from fx.pipeline.labels.columns import STIMULUS_TITLES, Column, named, one_spelling
 from fx.pipeline.labels.names import FileNames, Names, subjects_by_pattern
 from fx.pipeline.labels.values import read_values
 from fx.pipeline.target import registered_folder
@@ -52,7 +52,9 @@ class Stimuli:
         self.items |= store.contents(corpus, ITEMS.name).keys()
         if not self.items:
             raise UsageError(f"Corpus {corpus!r} has no video, image or sound in {folder} to match the rows with.")
-        self.by_pattern = subjects_by_pattern(self.items, id_pattern) if id_pattern else {}
+        subjects = subjects_by_pattern(sorted(self.items), id_pattern) if id_pattern else {}
+        spellings = one_spelling(subjects.values())
+        self.by_pattern = {item: spellings[subject] for item, subject in subjects.items()}
         """Each item's subject."""
         members: dict[str, list[str]] = defaultdict(list)
         for item, subject in sorted((self.by_pattern or _stored_subjects(store, corpus)).items()):
@@ -106,13 +108,20 @@ def is_plain_count(name: str) -> bool:
 
 
 def _likely_keys(columns: Sequence[Column]) -> list[list[Column]]:
-    """Scores and ages can pass for the stems of numbered files, so other numbers count only in the first column."""
-    titled = [column for column in columns if column.is_called(*STIMULUS_TITLES)]
-    rest = [column for column in columns if column not in titled]
-    worded = [column for column in rest if not column.is_numeric or not all(map(is_plain_count, column.distinct[:50]))]
-    worded = [column for column in worded if column.is_id or not column.is_numeric]
-    ids = [column for column in rest if column.has_id_title and column not in worded]
-    return [titled, worded, ids, [column for column in columns[:1] if column in rest]]
+    """In tiers. Scores and ages can pass for the stems of numbered files, so plain numbers come last."""
+    tiers: list[list[Column]] = [[], [], [], []]
+    for column in columns:
+        is_counts = all(map(is_plain_count, column.distinct))
+        # `target` is whom raters judge, but also what a model learns.
+        if column.is_called(*STIMULUS_TITLES) and not (is_counts and column.title.casefold() == "target"):
+            tiers[0].append(column)
+        elif not is_counts and (column.is_id or not column.is_numeric):
+            tiers[1].append(column)
+        elif column.has_id_title:
+            tiers[2].append(column)
+        elif column is columns[0] or column.is_called("target"):
+            tiers[3].append(column)
+    return tiers
 
 
 def _merit(reach: Reach) -> tuple[int, int]:

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from fx.extractors.columns import to_arrow
 from fx.featurestore.imported import Edit
-from fx.pipeline.labels.columns import Column, Value, one_spelling
+from fx.pipeline.labels.columns import ID_TITLE, Column, Value, one_spelling
 from fx.pipeline.matching import name_key
 from fx.schemas.exceptions import FxError
 from fx.schemas.table import Table
@@ -55,9 +55,12 @@ class Gathered:
             self.add_column(name, column, keys)
 
     def add_column(self, name: str, column: Column, keys: Sequence[Sequence[str]]) -> None:
-        cells: Sequence[Value] = column.texts if name_key(name) in _ALWAYS_TEXT else column.values(keys)
+        cells: Sequence[Value] = column.texts if name_key(name) in _ALWAYS_TEXT else column.values(keys, self.notes)
         if name_key(name) == "split":
-            cells = [text and SPLITS.get(text.casefold(), text) for text in column.texts]
+            cells = [text and SPLITS.get(text.casefold().strip(". "), text) for text in column.texts]
+            found = {str(cell) for cell, row_keys in zip(cells, keys, strict=True) if cell and row_keys}
+            if others := sorted(found - SPLITS.keys()):
+                self.notes.append(f"split has values other than train, validation and test, such as {others[0]!r}.")
         values = self.named(name)
         for index, (row_keys, cell) in enumerate(zip(keys, cells, strict=True)):
             for key in row_keys:
@@ -95,9 +98,9 @@ def merge_values(stored: Values, new: Values, if_different: IfDifferent) -> int:
         name = _spelling(name, stored)
         own = stored.setdefault(name, {})
         staying = (value for key, value in own.items() if if_different != "replace" or key not in values)
-        spellings = one_spelling(_texts(values.values()), _texts(staying))
+        spellings = {} if ID_TITLE.fullmatch(name) else one_spelling(_texts(values.values()), _texts(staying))
         for key, value in values.items():
-            value, old = spellings[value] if isinstance(value, str) else value, own.get(key)
+            value, old = spellings.get(value, value) if isinstance(value, str) else value, own.get(key)
             if value == old or (if_different != "replace" and old is not None and (value is None or _same(old, value))):
                 continue
             if old is not None and if_different == "refuse":
