@@ -13,6 +13,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from fx.extractors.media.picture import Picture, Region, Size, planar_batch
+from fx.extractors.media.source import MediaError
 from fx.extractors.models.mediapipe import FACE_DETECTOR
 from fx.extractors.models.model import Infer
 
@@ -31,6 +32,8 @@ _NEARBY_VIEW, _NEARBY_FACE = 96, 28
 FAINT, LIKELY = 0.15, 0.4
 """Scores. Most faint candidates are false, but so faint are some small faces until they get a second look."""
 _SAME_FACE_OVERLAP = 0.3
+MOST_FACES = 1000
+"""In one picture. Joining faces into tracks takes time by the square of their number."""
 
 TileChoice = Callable[[Sequence[Region]], Sequence[Region]]
 """Picks, from the tiles of the finest view, those to search. If it picks none, nothing is searched."""
@@ -71,6 +74,11 @@ def search(
         for start in range(0, len(chosen), _TILES_A_BATCH):
             found += _candidates(picture, chosen[start : start + _TILES_A_BATCH], size, infer, min_score)
     return _merge(found)
+
+
+def check_face_count(count: int) -> None:
+    if count > MOST_FACES:
+        raise MediaError(f"a picture shows more than {MOST_FACES:,} faces, which is fx's limit: cut it into parts")
 
 
 def search_nearby(picture: Picture, face: Region, infer: Infer) -> list[Detection]:
@@ -138,5 +146,7 @@ def _merge(found: list[np.ndarray]) -> list[Detection]:
         same = shared > _SAME_FACE_OVERLAP * (sides[:, 0] ** 2 + sides[0, 0] ** 2 - shared)
         x, y, side, eyes_x, eyes_y, _ = np.average(candidates[same], axis=0, weights=scores[same]).tolist()
         detections.append(Detection(Region(x, y, side, side, math.atan2(eyes_y, eyes_x)), float(scores[0])))
+        if scores[0] >= LIKELY:
+            check_face_count(len(detections))
         candidates = candidates[~same]
     return detections

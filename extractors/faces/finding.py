@@ -6,7 +6,16 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from fx.extractors.faces.detector import FAINT, LIKELY, Detection, Reach, TileChoice, search, search_nearby
+from fx.extractors.faces.detector import (
+    FAINT,
+    LIKELY,
+    Detection,
+    Reach,
+    TileChoice,
+    check_face_count,
+    search,
+    search_nearby,
+)
 from fx.extractors.faces.mesh import Mesh, fit_meshes
 from fx.extractors.media.picture import Picture, Region
 from fx.extractors.models.model import Infer
@@ -68,6 +77,7 @@ class FaceFinder:
             face = self._look_again(picture, candidate.box, candidate.score)
             if face and not any(same_place(face.box, other.box) for other in faces):
                 faces.append(face)
+                check_face_count(len(known) + len(faces))
         return sorted(faces, key=lambda face: face.box.x)
 
     def follow(self, picture: Picture, boxes: Sequence[Region]) -> list[Face | None]:

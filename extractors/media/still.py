@@ -14,6 +14,7 @@ from fx.extractors.media.lens import focal_length_in_pixels
 from fx.extractors.media.limits import STILL_PIXELS, check_size, too_large
 from fx.extractors.media.picture import Picture, RgbPicture
 from fx.extractors.media.source import MediaError, Source
+from fx.extractors.media.truncation import is_truncated
 
 pi_heif.register_heif_opener()
 # Pillow warns at this size and refuses twice as much, also where a later frame enlarges the picture.
@@ -48,6 +49,8 @@ class ImageFile(Source):
                     picture = _picture(image)
                     picture.focal_length = focal_length
                     yield 0.0, picture
+                if image.format == "GIF" and is_truncated(self._path):
+                    self.damage = "the file is truncated: further frames may be missing"
         except MediaError as error:
             if not self.duration:
                 raise

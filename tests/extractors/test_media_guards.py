@@ -9,12 +9,13 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from fx.extractors.faces import detector
 from fx.extractors.media import limits, video
 from fx.extractors.media.open import open_media
 from fx.extractors.media.source import MediaError
 from tests.extractors.recordings import record
 from tests.extractors.test_video import CARD, moving, read
-from tests.scenes import write_image, write_video
+from tests.scenes import scene, write_image, write_video
 
 PLAYLISTS = {
     "hls": "#EXTM3U\n#EXT-X-TARGETDURATION:2\n#EXT-X-MEDIA-SEQUENCE:0\n#EXTINF:1.2,\n{target}\n#EXT-X-ENDLIST\n",
@@ -148,3 +149,14 @@ def test_a_pixel_shape_cannot_blow_a_frame_up(tmp_path):
     path.write_bytes(content.replace(b"pasp" + (90).to_bytes(4), b"pasp" + (limits.LONGEST_SIDE).to_bytes(4)))
     with pytest.raises(MediaError, match="beyond fx's limit"):
         read(path)
+
+
+@pytest.mark.parametrize("suffix", ["png", "mp4"])
+def test_a_picture_with_more_faces_than_the_limit_is_refused(measure, tmp_path, monkeypatch, suffix):
+    pixels, path = scene(*((0, 80 + 160 * index, 120, 70) for index in range(3))), tmp_path / f"a.{suffix}"
+    write_image(path, pixels) if suffix == "png" else write_video(path, [pixels] * 2)
+    monkeypatch.setattr(detector, "MOST_FACES", 3)
+    assert set(measure(path)["frames"].n_faces) == {3}
+    monkeypatch.setattr(detector, "MOST_FACES", 2)
+    with pytest.raises(MediaError, match="more than 2 faces"):
+        measure(path)

@@ -1,9 +1,12 @@
+import contextlib
+
+import av
+import cv2
 import numpy as np
 import pytest
 from PIL import Image, ImageCms
 
 from fx.extractors.media.kinds import IMAGE_SUFFIXES
-from fx.extractors.media.open import open_media
 from fx.extractors.media.picture import Region, RgbPicture
 from fx.extractors.media.source import MediaError
 from tests.extractors.test_video import CARD, difference, read
@@ -96,12 +99,77 @@ def test_a_sample_is_centred_on_its_region_at_any_scale(step):
     assert sample[8, :, 0] == pytest.approx(127.5 + (np.arange(16) - 7.5) * step, abs=1.01)
 
 
-def test_real_files_of_every_format_are_read(data):
-    paths = [path for path in (data / "formats").rglob("*") if path.suffix.lower() in IMAGE_SUFFIXES]
-    assert len(paths) > 40
+@pytest.mark.parametrize("suffix", ["jpg", "png", "gif", "webp", "tif", "bmp", "avif", "jp2", "ppm"])
+def test_a_still_cut_anywhere_is_an_error(tmp_path, suffix):
+    path = write_image(tmp_path / f"a.{suffix}", CARD)
+    content = path.read_bytes()
+    for share in 0.05, 0.3, 0.6, 0.9:
+        path.write_bytes(content[: int(share * len(content))])
+        with pytest.raises(MediaError):
+            read(path)
+
+
+@pytest.mark.parametrize("suffix", ["gif", "png", "webp"])
+def test_an_animation_cut_anywhere_is_never_whole(tmp_path, suffix):
+    first, *others = (Image.fromarray(np.roll(CARD[::16, ::16], shift, axis=1)) for shift in range(3))
+    first.save(path := tmp_path / f"a.{suffix}", save_all=True, append_images=others, duration=50)
+    content = path.read_bytes()
+    assert read(path)[0].damage is None
+    for keep in range(1, len(content) - 12, 1 if suffix == "gif" else 7):
+        path.write_bytes(content[:keep])
+        with contextlib.suppress(MediaError):
+            source, times, _ = read(path)
+            assert source.damage or len(times) == 3, keep
+
+
+def over_white(pixels):
+    """OpenCV's grey, BGR or BGRA of 8 or 16 bits, as RGB."""
+    values = np.atleast_3d(pixels) / np.iinfo(pixels.dtype).max
+    alpha = values[..., 3:] if values.shape[2] == 4 else 1
+    return 255 * np.broadcast_to(values[..., 2::-1] * alpha + 1 - alpha, (*values.shape[:2], 3))
+
+
+def test_each_real_file_has_the_pixels_that_opencv_reads(data):
+    paths = [path for folder in ("pillow", "pngsuite") for path in (data / "formats" / folder).glob("*.*")]
+    assert len(paths) >= 49
     for path in paths:
-        _, picture = next(open_media(path).frames())
-        assert picture.sample(picture.whole, (32, 32)).std() > 0, path.name
-    plain = pixels_of(data / "formats/pillow/hopper.png")
-    for path in (data / "formats/pillow").glob("hopper[._][!g]*"):
-        assert difference(pixels_of(path), plain) < 8, path.name
+        source, times, frames = read(path)
+        assert (path.suffix in IMAGE_SUFFIXES, source.damage) == (True, None), path.name
+        if path.stem in ("chi", "iss634"):
+            animation = cv2.imreadanimation(str(path))[1]
+            # As in browsers, a frame without a delay lasts 100 ms.
+            ends = np.cumsum([delay or 100 for delay in animation.durations]) / 1000
+            assert (source.kind, [*times[1:], source.duration]) == ("video", pytest.approx(ends)), path.name
+            expected = animation.frames
+        else:
+            assert (source.kind, times.tolist()) == ("image", [0]), path.name
+            expected = [cv2.imread(path, cv2.IMREAD_UNCHANGED)]
+            frames = [STORED[int(path.stem[-1]) if "orientation" in path.stem else 1](frames[0])]
+        for ours, theirs in zip(frames, expected, strict=True):
+            assert difference(ours, over_white(theirs)) < 1, path.name
+
+
+def test_every_form_of_one_real_photograph_is_that_photograph(data):
+    plain = over_white(cv2.imread(data / "formats/pillow/hopper.png"))
+    for path in (data / "formats/pillow").glob("hopper*"):
+        grey = np.dstack([plain @ (0.299, 0.587, 0.114)] * 3)
+        assert difference(pixels_of(path), grey if "gray" in path.name else plain) < 8, path.name
+
+
+def test_real_heif_files_have_the_pixels_that_ffmpeg_decodes(data):
+    def tiles(path):
+        with av.open(path) as container:
+            return [frame.to_ndarray(format="rgb24") for frame in container.decode(*container.streams.video)]
+
+    path = data / "formats/heic/samplefilehub.heif"
+    assert difference(pixels_of(path), tiles(path)[0]) < 2
+
+    # A phone's photograph: a grid of tiles, in Display P3.
+    path = data / "formats/heic/IMG_5195.HEIC"
+    grid = np.reshape(tiles(path), (7, 6, 512, 512, 3)).swapaxes(1, 2).reshape(7 * 512, 6 * 512, 3)
+    stored = grid[:3313:8, :2566:8] / 255
+    light = np.where(stored < 0.04045, stored / 12.92, ((stored + 0.055) / 1.055) ** 2.4)
+    light = (light @ np.array([[1.2249, -0.2249, 0], [-0.0421, 1.0421, 0], [-0.0196, -0.0786, 1.0983]]).T).clip(0, 1)
+    expected = 255 * np.where(light < 0.0031308, 12.92 * light, 1.055 * light ** (1 / 2.4) - 0.055)
+    ours = pixels_of(path)[::8, ::8]
+    assert difference(ours, expected) < min(1.5, difference(ours, 255 * stored) / 2)

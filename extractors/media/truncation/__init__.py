@@ -18,6 +18,7 @@ _CHECKS: dict[bytes, Callable[[Bytes], bool]] = {
     rb"riff\x2e\x91\xcf\x11": chunks.w64,
     rb"\x30\x26\xb2\x75": chunks.asf,
     rb"\x06\x0e\x2b\x34": chunks.mxf,
+    rb"GIF8": chunks.gif,
     rb"FLV\x01": packets.flv,
     rb"OggS": packets.ogg,
     rb"\0\0\x01\xba": packets.program_stream,
@@ -28,7 +29,7 @@ _CHECKS: dict[bytes, Callable[[Bytes], bool]] = {
 
 
 def is_container(head: bytes) -> bool:
-    """Whether a file that starts with these `HEAD_BYTES` holds video or sound."""
+    """Whether a file that starts with these `HEAD_BYTES` can hold video or sound."""
     return _check_for(head) is not None
 
 

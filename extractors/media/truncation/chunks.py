@@ -115,3 +115,18 @@ def mxf(file: Bytes) -> bool:
         size = file.number(at + 16, 1)
         at += 17 + (size if size < 128 else size - 128 + file.number(at + 17, size - 128))
     return at > file.size
+
+
+def gif(file: Bytes) -> bool:
+    """A whole one has a closing mark."""
+
+    def palette(flags: int) -> int:
+        return 6 << flags % 8 if flags >= 128 else 0
+
+    at = 13 + palette(file.number(10, 1))
+    while (mark := file.read(at, 1)) in (b"!", b","):
+        at += 2 if mark == b"!" else 11 + palette(file.number(at + 9, 1))
+        while size := file.number(at, 1):
+            at += 1 + size
+        at += 1
+    return not mark
