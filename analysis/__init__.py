@@ -1,6 +1,6 @@
 """Regressors, classifiers, statistics and plots over the store."""
 
-from fx.analysis.prediction import predict
-from fx.analysis.training import train
+import lazy_loader
 
-__all__ = ["predict", "train"]
+# Each name is imported when it is first used, since together they take seconds. `__init__.pyi` lists them.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -11,6 +11,7 @@ import pyarrow as pa
 
 from fx.analysis.cohort import EACH_ITEM, Cohort, load_cohort
 from fx.analysis.features import load_features
+from fx.analysis.report import AnyStore, opened
 from fx.analysis.request import FUSION
 from fx.analysis.results import prediction_table, store_results
 from fx.analysis.saved import Card, open_model
@@ -32,11 +33,9 @@ class Predicted:
     was_trained_here: bool
 
 
-def predict(
-    model: str | os.PathLike[str], corpus: str, *, store: Store | str | os.PathLike[str] | None = None
-) -> Predicted:
+def predict(model: str | os.PathLike[str], corpus: str, *, store: AnyStore = None) -> Predicted:
     """`model` is a name in the store, or an `.onnx` file. The rows join any held-out ones in `predictions`."""
-    store = store if isinstance(store, Store) else Store(store)
+    store = opened(store)
     cohort = load_cohort(store, [corpus], EACH_ITEM)
     path = _find(store, model)
     card, session = open_model(path)

@@ -1,7 +1,6 @@
 """`train`: cross-validate a model, store its scores and predictions, and save it."""
 
 import json
-import os
 import zlib
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
@@ -14,7 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from fx.analysis.experiment import Experiment, set_up
-from fx.analysis.figures import figure_format
+from fx.analysis.report import AnyStore, opened
 from fx.analysis.request import Names, Request, make_request
 from fx.analysis.results import held_out_table, score_table, store_results
 from fx.analysis.saved import Card, open_model, write_model
@@ -45,7 +44,7 @@ def train(
     target: Names,
     features: Names = (),
     *,
-    store: Store | str | os.PathLike[str] | None = None,
+    store: AnyStore = None,
     name: str | None = None,
     replace: bool = False,
     plot: str | Path | None = None,
@@ -56,10 +55,8 @@ def train(
 
     The saved model has learnt from all the items, or with the given splits from `train` alone.
     """
-    store = store if isinstance(store, Store) else Store(store)
+    store = opened(store, plot)
     request = make_request(corpus, target, features, **options)
-    if plot:
-        figure_format(plot)
     if name is not None:
         model_path(store.path, name)
     [experiment] = set_up(store, request)

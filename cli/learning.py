@@ -14,6 +14,8 @@ from fx.cli.output import print_table
 if TYPE_CHECKING:
     import pyarrow as pa
 
+    from fx.analysis.report import Report
+
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 _REPORT_EVERY_S = 10
 
@@ -31,12 +33,14 @@ def names_option(flag: str, help: str, *, required: bool = False) -> Decorator:
     return click.option(flag, metavar="A,B", multiple=True, required=required, callback=comma_separated, help=help)
 
 
-cohort_options = combined(
-    names_option("--corpus", "The corpus, or several that were set up alike.", required=True),
+subject_options = combined(
     click.option(
         "--subject", metavar="COLUMN", help="The label that says whose an item is, or `item`.  [default: subject]"
     ),
     click.option("--where", metavar="SQL", help="Only the items whose row of `labels` meets this condition."),
+)
+cohort_options = combined(
+    names_option("--corpus", "The corpus, or several that were set up alike.", required=True), subject_options
 )
 target_option = names_option("--target", "The labels to predict.", required=True)
 features_option = click.option(
@@ -106,6 +110,11 @@ def echo_left_out(left_out: Mapping[str, int]) -> None:
 
     if left_out:
         click.echo(f"Items left out: {describe_left_out(left_out)}.", err=True)
+
+
+def print_report(report: "Report", format: str | None, output: Path | None) -> None:
+    echo_left_out(report.left_out)
+    print_results(report.table, format, output)
 
 
 def print_results(rows: "pa.Table", format: str | None, output: Path | None) -> None:

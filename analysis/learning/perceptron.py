@@ -16,7 +16,8 @@ from fx.analysis.targets import Target, encode, spans
 
 _PATIENCE_STEPS = 100
 _DECAYS = (0.9, 0.999)
-# Adam moves every weight by about the rate, so a wide layer's output would move by too much.
+# Adam moves every weight by about the rate, so a wider layer's output would move by too much. Such a layer also starts
+# small, since few items correct few of its random directions.
 _WIDEST_AT_FULL_RATE = 1000
 
 
@@ -89,8 +90,9 @@ class _Network:
         self._rates = [settings.rate] * len(self.parameters)
         # Principal components are not of unit variance.
         spread = float(np.linalg.norm(features, axis=1).mean()) / widths[0] ** 0.5 or 1.0
-        self.parameters[0] /= spread
-        self._rates[0] *= min(1, _WIDEST_AT_FULL_RATE / widths[0]) ** 0.5 / spread
+        damping = min(1, _WIDEST_AT_FULL_RATE / widths[0])
+        self.parameters[0] *= damping / spread
+        self._rates[0] *= damping**0.5 / spread
         self._moments = [np.zeros((2, *values.shape), "f4") for values in self.parameters]
         self.steps = 0
 

@@ -137,7 +137,7 @@ class Logistic(_Linear):
             with warnings.catch_warnings():
                 # Classes that part perfectly never converge under a weak penalty, and are still told apart.
                 warnings.simplefilter("ignore", ConvergenceWarning)
-                fitted = LogisticRegression(C=point[0], max_iter=500).fit(self._design, target.values)
+                fitted = LogisticRegression(C=point[0], tol=1e-5, max_iter=500).fit(self._design, target.values)
             scored = present[-len(fitted.coef_) :]
             weights[:, scored], scores[scored] = fitted.coef_.T, fitted.intercept_
         scores[np.setdiff1d(np.arange(len(scores)), present)] = self._ABSENT

@@ -1,0 +1,10 @@
+from .comparison import compare_scores as compare_scores
+from .gradcam import grad_cam as grad_cam
+from .prediction import predict as predict
+from .statistics.component import first_component as first_component
+from .statistics.correlations import correlations as correlations
+from .statistics.differences import group_differences as group_differences
+from .statistics.raters import perceived_against_measured as perceived_against_measured
+from .statistics.raters import rater_agreement as rater_agreement
+from .subsets import feature_subsets as feature_subsets
+from .training import train as train
