@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING
 
 import click
 
-from fx.cli.options import pass_store
+from fx.cli.options import pass_store, store_option
 from fx.cli.output import output_options, print_table
+from fx.cli.startup import lean_process
 
 if TYPE_CHECKING:
     from fx.featurestore import Store
@@ -17,8 +18,8 @@ if TYPE_CHECKING:
 @click.command(context_settings={"ignore_unknown_options": True})
 @click.argument("sql")
 @output_options
-@pass_store
-def query(store: "Store", sql: str, format: str | None, output: Path | None) -> None:
+@store_option
+def query(sql: str, format: str | None, output: Path | None) -> None:
     """Run SQL on the store's tables.
 
     SQL is one statement in DuckDB's dialect, or - to read it from stdin. It cannot change the store.
@@ -30,5 +31,11 @@ def query(store: "Store", sql: str, format: str | None, output: Path | None) -> 
     """
     if sql == "-":
         sql = sys.stdin.read()
+    with lean_process("pandas", "cloudpickle", *([] if "summary" in sql.lower() else ["numpy"])):
+        _print_result(sql, format, output)
+
+
+@pass_store
+def _print_result(store: "Store", sql: str, format: str | None, output: Path | None) -> None:
     with store.stream(sql) as rows:
         print_table(rows, format, output)

@@ -1,6 +1,7 @@
 """Binding names to folders of media."""
 
 import secrets
+import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -57,6 +58,7 @@ def remove(change: Change, name: str) -> None:
         if not any(table in record.recipes or change.parts(table, other) for other, record in catalog.corpora.items()):
             del catalog.schemas[table]
     change.commit()
+    shutil.rmtree(change.layout.set_aside(name), ignore_errors=True)
 
 
 def find(catalog: Catalog, folder: Path) -> Corpus | None:

@@ -39,6 +39,10 @@ class Layout:
     def stamps(self, corpus: str) -> Path:
         return self.private / "stamps" / f"{corpus}.json"
 
+    def set_aside(self, corpus: str | None = None) -> Path:
+        """Where a repair keeps the files that it takes out of the tables."""
+        return self.private / "set_aside" / ("" if corpus is None else f"corpus={corpus}")
+
     def relative(self, path: Path) -> str:
         return path.relative_to(self.root).as_posix()
 

@@ -25,10 +25,18 @@ def next_merge(parts: Mapping[Path, float]) -> list[Path]:
         if share < 1:
             tiers[math.floor(math.log(share, FAN_IN))].append(part)
     crowded = [tier for tier, members in tiers.items() if len(members) >= FAN_IN]
-    if not crowded:
-        return []
+    return _enough(tiers[min(crowded)], parts) if crowded else []
+
+
+def next_compaction(parts: Mapping[Path, float]) -> list[Path]:
+    """The same without waiting for a tier to fill, until at most one part is not full."""
+    small = [part for part, share in parts.items() if share < 1]
+    return _enough(small, parts) if len(small) > 1 else []
+
+
+def _enough(candidates: list[Path], parts: Mapping[Path, float]) -> list[Path]:
     chosen, total = [], 0.0
-    for part in tiers[min(crowded)]:
+    for part in candidates:
         chosen.append(part)
         total += parts[part]
         if total >= 1:

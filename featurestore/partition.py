@@ -1,14 +1,16 @@
 """Rewriting one corpus's parts of one table: taking items out, and merging."""
 
-from collections.abc import Set
+from collections.abc import Callable, Mapping, Set
 from contextlib import AbstractContextManager
 from pathlib import Path
-
-import numpy as np
+from typing import TYPE_CHECKING
 
 from fx.featurestore.journal import Change, State
 from fx.featurestore.merging import fullness, next_merge
 from fx.featurestore.parts import PartBuilder, read_ledger, staging_part
+
+if TYPE_CHECKING:
+    import numpy as np
 
 
 class Partition:
@@ -28,17 +30,19 @@ class Partition:
             return
         wanted = _sorted_hashes(items)
         for part, hashes in self._hashes.items():
-            if not (hashes.take(hashes.searchsorted(wanted), mode="clip") == wanted).any():
-                continue
-            if any(entry.item not in items for entry in read_ledger(part)):
-                self._rewrite(change, [part], without=items)
-            else:
-                change.remove(part)
+            if (hashes.take(hashes.searchsorted(wanted), mode="clip") == wanted).any():
+                self.remove_from(change, part, items)
 
-    def merge_some(self, change: Change) -> bool:
+    def remove_from(self, change: Change, part: Path, items: Set[str]) -> None:
+        if any(entry.item not in items for entry in read_ledger(part)):
+            self._rewrite(change, [part], without=items)
+        else:
+            change.remove(part)
+
+    def merge_some(self, change: Change, choose: Callable[[Mapping[Path, float]], list[Path]] = next_merge) -> bool:
         """Add one merge to the change, if one is due."""
         self._catch_up(change)
-        parts = next_merge({part: fullness(part.stat().st_size, len(held)) for part, held in self._hashes.items()})
+        parts = choose({part: fullness(part.stat().st_size, len(held)) for part, held in self._hashes.items()})
         if parts:
             self._rewrite(change, parts)
         return bool(parts)
@@ -58,5 +62,7 @@ class Partition:
         }
 
 
-def _sorted_hashes(items: Set[str]) -> np.ndarray:
+def _sorted_hashes(items: Set[str]) -> "np.ndarray":
+    import numpy as np
+
     return np.sort(np.fromiter(map(hash, items), np.int64, len(items)))

@@ -1,5 +1,6 @@
 """A part: one immutable Parquet file, whose footer lists the items in it and says how they were made."""
 
+import errno
 import json
 import secrets
 import time
@@ -15,6 +16,17 @@ from fx.featurestore.parquet import ROW_GROUP_ROWS, ParquetEncoder
 from fx.schemas.exceptions import FxError
 
 Provenance = dict[str, Any]
+
+
+class DamagedPart(FxError):
+    def __init__(self, part: Path, cause: str) -> None:
+        super().__init__(
+            f"{part} is damaged ({cause}).\n`fx store check` says which items it held, and how to mend it."
+        )
+        self.part, self.cause = part, cause
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.part, self.cause)
 
 
 class Entry(NamedTuple):
@@ -75,11 +87,12 @@ def read_ledger(part: Path) -> list[Entry]:
     with opened(part) as file:
         footer = file.metadata.metadata or {}
     if b"fx.items" not in footer:
-        raise FxError(f"{part} was not written by fx. Move it out of the store.")
-    runs = json.loads(footer[b"fx.provenance"])
-    return [
-        Entry(item, fingerprint, rows, runs[run]) for item, fingerprint, rows, run in json.loads(footer[b"fx.items"])
-    ]
+        raise FxError(f"{part} was not written by fx. Move it out of the store, or run `fx store check --repair`.")
+    try:
+        runs, listed = json.loads(footer[b"fx.provenance"]), json.loads(footer[b"fx.items"])
+        return [Entry(item, fingerprint, rows, runs[run]) for item, fingerprint, rows, run in listed]
+    except (ValueError, LookupError, TypeError) as error:
+        raise DamagedPart(part, "its list of items cannot be read") from error
 
 
 def count_rows(part: Path) -> int:
@@ -88,7 +101,8 @@ def count_rows(part: Path) -> int:
 
 
 @contextmanager
-def opened(part: Path, read_dictionary: list[str] | None = None) -> Iterator[Any]:
+def opened(part: Path, read_dictionary: list[str] | None = None, shown: Path | None = None) -> Iterator[Any]:
+    """The part as a `ParquetFile`. `shown` is its name in messages, where it is read under another."""
     import pyarrow.parquet as pq
 
     with part.open("rb") as source:
@@ -96,12 +110,10 @@ def opened(part: Path, read_dictionary: list[str] | None = None) -> Iterator[Any
             yield pq.ParquetFile(
                 source, read_dictionary=read_dictionary, pre_buffer=False, page_checksum_verification=True
             )
-        except (pa.ArrowInvalid, OSError) as error:
-            if getattr(error, "errno", None):  # The system's complaint, not the decoder's.
+        except (pa.ArrowException, UnicodeDecodeError, OSError) as error:
+            if getattr(error, "errno", None) not in (None, errno.EIO):  # The system's complaint, and not of this file.
                 raise
-            raise FxError(
-                f"{part} is damaged ({str(error).strip()}).\nDelete it, and `fx extract` computes its items again."
-            ) from error
+            raise DamagedPart(shown or part, str(error).strip().splitlines()[0]) from error
 
 
 def _footer(entries: list[Entry], recipe: Recipe | None) -> dict[str, str]:

@@ -1,6 +1,7 @@
 """Runs SQL over a snapshot, in a DuckDB that lives only as long as the query."""
 
 import glob
+import re
 import tempfile
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
@@ -50,6 +51,7 @@ class Session:
                 connection.execute(f"create view {quoted(table)} as {_view(snapshot, table, spill)}")
             for view in snapshot.views:
                 self.schemas[view] = self._add_view(view)
+            connection.execute("set lock_configuration = true")
 
     def _add_view(self, view: str) -> pa.Schema:
         if view == SUMMARY:
@@ -157,6 +159,8 @@ def _brief(message: str, snapshot: Snapshot) -> str:
         lines[1:] = [f"The tables are: {', '.join(queryable_names(snapshot.catalog))}."]
     brief = "\n".join(lines)
     for pin, part in snapshot.origins.items():
-        for quote in "'\"":
-            brief = brief.replace(f"{quote}{pin}{quote}", f"{quote}{part}{quote}")
+        if str(pin) in brief:
+            named = re.sub(rf"{re.escape(str(pin))}(?!\d)", str(part).replace("\\", r"\\"), brief)
+            if named != brief:
+                return f"{named.splitlines()[0]}\n`fx store check` looks for damaged parts, and says how to mend them."
     return brief

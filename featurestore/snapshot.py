@@ -27,6 +27,10 @@ class Snapshot:
     views: list[str]
     """Those that are wanted. Their sources are among the files."""
 
+    @property
+    def corpora(self) -> list[str]:
+        return sorted(self.catalog.corpora) if self.corpus is None else [self.corpus]
+
 
 @contextmanager
 def snapshot(layout: Layout, wanted: Callable[[str], bool], corpus: str | None = None) -> Iterator[Snapshot]:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable
-from itertools import dropwhile
+from itertools import dropwhile, pairwise
 
 import duckdb
 
@@ -13,8 +13,11 @@ _READING_TYPES = frozenset({"SELECT", "EXPLAIN", "MULTI"})
 _READING_OPENERS = frozenset(
     {"select", "from", "with", "values", "table", "pivot", "unpivot", "describe", "desc", "show", "summarize", "("}
 )
-_WRITING_FUNCTIONS = re.compile(r"enable_(logging|profiling)|json_execute_serialized_sql|\w+_external_resource\w*")
-_LISTS_TABLES = re.compile(r"show|tables|information_schema|query|query_table|(duckdb|pg|sqlite|pragma)_\w+")
+# `query` runs SQL from a string, which these checks cannot see into.
+_WRITING_FUNCTIONS = re.compile(
+    r"query|enable_(logging|profiling)|json_execute_serialized_sql|\w+_external_resource\w*"
+)
+_LISTS_TABLES = re.compile(r"show|tables|information_schema|query_table|(duckdb|pg|sqlite|pragma)_\w+")
 _TOKEN = re.compile(rb'"?\w+|.', re.DOTALL)
 
 
@@ -29,9 +32,9 @@ def check_only_reads(connection: duckdb.DuckDBPyConnection, sql: str) -> None:
     # A statement that DuckDB calls a SELECT still writes files, if it has COPY in its WITH clause.
     if "copy" in tokens:
         raise FxError('A query can only read, so COPY is refused. For a column of that name, write "copy".')
-    for token in tokens:
-        if _WRITING_FUNCTIONS.fullmatch(token.lstrip('"')):
-            raise FxError("A query can only read, so it cannot call functions that write files.")
+    for name, following in pairwise(token.lstrip('"') for token in tokens):
+        if following == "(" and _WRITING_FUNCTIONS.fullmatch(name):
+            raise FxError(f"A query can only read, so it cannot call {name}(), which can write files.")
 
 
 def may_need(sql: str) -> Callable[[str], bool]:

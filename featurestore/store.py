@@ -27,6 +27,7 @@ from fx.schemas.records import ERRORS
 from fx.schemas.table import ITEM, Table
 
 if TYPE_CHECKING:
+    from fx.featurestore.checking.findings import Findings
     from fx.featurestore.query import Parameters
 
 
@@ -146,6 +147,20 @@ class Store:
             if change.catalog.removed:
                 change.commit()
 
+    def check(self, corpus: str | None = None, *, repair: bool = False) -> "Findings":
+        """Read every page, and list the faulty files with their items. `repair` takes those files out of the tables."""
+        from fx.featurestore.checking.check import check
+        from fx.featurestore.checking.repair import set_aside
+
+        findings = check(self._layout, corpus)
+        return set_aside(self._layout, findings) if repair else findings
+
+    def compact(self, corpus: str | None = None) -> pa.Table:
+        """Merge small parts. Gives the number of parts `before` and `after`, for each `table` and `corpus`."""
+        from fx.featurestore.compaction import compact
+
+        return compact(self._layout, corpus)
+
     def query(self, sql: str, parameters: "Parameters" = None, corpus: str | None = None) -> pa.Table:
         """The result of one statement that only reads. `parameters` fill its `?` or `$name` marks.
 
@@ -185,14 +200,16 @@ class Store:
 
     def export(
         self, dest: str | Path, corpus: str | None = None, tables: Iterable[str] | None = None, query: str | None = None
-    ) -> Path:
-        """Copy tables, or a query's result, to a new folder or to a new `.csv` or `.parquet` file."""
-        from fx.featurestore.export import export
+    ) -> Path | str:
+        """Copy tables, or a query's result, to a new folder or to a new `.csv` or `.parquet` file.
+
+        Without `tables` and `query`, a folder gets everything, and a file each item's labels and summary. Returns the
+        path, or for `s3://` the address.
+        """
+        from fx.featurestore.exporting.export import export
 
         names = None if tables is None else [tables] if isinstance(tables, str) else list(dict.fromkeys(tables))
-        path = Path(dest).expanduser()
-        export(self._layout, path, corpus, names, query)
-        return path
+        return export(self._layout, os.fspath(dest), corpus, names, query)
 
     def _catalog(self) -> Catalog:
         return journal.read(self._layout, lambda state: state.catalog)

@@ -1,6 +1,5 @@
 """Writes a stream of rows in a format for people or for other programs, a batch at a time."""
 
-from collections import Counter
 from enum import StrEnum
 from typing import IO
 
@@ -9,6 +8,7 @@ import pyarrow as pa
 from fx.featurestore.formats.csv import write_csv
 from fx.featurestore.formats.json import write_json
 from fx.featurestore.formats.text import write_text
+from fx.featurestore.names import DistinctNames
 from fx.featurestore.parquet import ParquetEncoder
 
 
@@ -35,13 +35,6 @@ def _with_distinct_names(reader: pa.RecordBatchReader) -> pa.RecordBatchReader:
     given = reader.schema.names
     if len(set(given)) == len(given):
         return reader
-    names: list[str] = []
-    repeats = Counter[str]()
-    for name in given:
-        candidate = name
-        while candidate in names or (candidate != name and candidate in given):
-            repeats[name] += 1
-            candidate = f"{name}_{repeats[name]}"
-        names.append(candidate)
+    names = list(map(DistinctNames(wanted=given).take, given))
     schema = pa.schema(field.with_name(name) for field, name in zip(reader.schema, names, strict=True))
     return pa.RecordBatchReader.from_batches(schema, (batch.rename_columns(names) for batch in reader))

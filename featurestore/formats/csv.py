@@ -1,11 +1,12 @@
 """Flat CSV that statistics programs read and spreadsheets do not run."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import IO
 
 import pyarrow as pa
 
+from fx.featurestore.formats.kernels import list_element, replace_first
 from fx.featurestore.formats.values import plain_values, to_json
 from fx.schemas.exceptions import FxError
 
@@ -15,11 +16,13 @@ _FORMULA = r"(?s)^('*(?:[=@\t\r]|[+-].*[^A-Za-z0-9_./ -]))"
 _GUARDED = r"'\1"
 
 
-def write_csv(reader: pa.RecordBatchReader, sink: IO[bytes]) -> None:
+def write_csv(reader: pa.RecordBatchReader, sink: IO[bytes], rename: Callable[[list[str]], list[str]] = list) -> None:
+    """`rename` gets the columns' names once lists are spread."""
     from pyarrow.csv import CSVWriter
 
     fields = [flat for field in reader.schema for flat in _flat_fields(field)]
-    schema = pa.schema(field.with_name(re.sub(_FORMULA, _GUARDED, field.name)) for field in fields)
+    names = (re.sub(_FORMULA, _GUARDED, name) for name in rename([field.name for field in fields]))
+    schema = pa.schema(map(pa.Field.with_name, fields, names))
     if len(set(schema.names)) < len(schema):
         raise FxError("A list's numbered columns would take another column's name in CSV. Rename one with AS.")
     with CSVWriter(sink, schema) as writer:
@@ -37,19 +40,17 @@ def _flat_fields(field: pa.Field) -> Iterator[pa.Field]:
 
 
 def _flat_columns(column: pa.Array) -> Iterator[pa.Array]:
-    import pyarrow.compute as pc
-
     if pa.types.is_fixed_size_list(column.type):
         # Arrow's own integers, because converting Python's would import pandas.
         for index in pa.arange(0, column.type.list_size):
-            yield from _flat_columns(pc.list_element(column, index))
+            yield from _flat_columns(list_element(column, index))
     elif _is_written_as_it_is(column.type):
         yield column
     else:
         if not pa.types.is_string(column.type):
             texts = [text if text is None or isinstance(text, str) else to_json(text) for text in plain_values(column)]
             column = pa.array(texts, pa.string())
-        yield pc.replace_substring_regex(column, _FORMULA, _GUARDED, max_replacements=1)
+        yield replace_first(column, _FORMULA, _GUARDED)
 
 
 def _is_written_as_it_is(kind: pa.DataType) -> bool:

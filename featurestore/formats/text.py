@@ -2,7 +2,7 @@
 
 import re
 import shutil
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import chain, islice
 from typing import IO, Any
 
@@ -38,17 +38,34 @@ def write_text(reader: pa.RecordBatchReader, sink: IO[bytes]) -> None:
 
 def _rows(reader: pa.RecordBatchReader) -> Iterator[_Row]:
     for batch in reader:
-        yield from zip(*(map(_cell, plain_values(column)) for column in batch.columns), strict=True)
+        yield from zip(*map(_cells, batch.columns), strict=True)
+
+
+def _cells(column: pa.Array) -> list[str]:
+    """Numbers and lists of them are most of a large result, and have nothing to escape."""
+    kind, values = column.type, plain_values(column)
+    if pa.types.is_floating(kind) or pa.types.is_integer(kind):
+        show: Callable[[Any], str] = repr
+    elif (pa.types.is_list(kind) or pa.types.is_fixed_size_list(kind)) and _is_number(kind.value_type):
+        show = to_json
+    else:
+        show = _cell
+    return ["NULL" if value is None else show(value) for value in values]
 
 
 def _line(row: _Row, widths: list[int], numeric: list[bool]) -> str:
-    cells = []
-    for cell, width, right in zip(row, widths, numeric, strict=True):
-        padding = " " * (width - _width(cell))
-        cells.append(padding + cell if right else cell + padding)
+    cells = [
+        cell.rjust(width) if right and cell.isascii() else _padded(cell, width, right)
+        for cell, width, right in zip(row, widths, numeric, strict=True)
+    ]
     if not numeric[-1]:
         cells[-1] = row[-1]
     return _GAP.join(cells)
+
+
+def _padded(cell: str, width: int, right: bool) -> str:
+    padding = " " * (width - _width(cell))
+    return padding + cell if right else cell + padding
 
 
 def _blocks(header: _Row, rows: Iterator[_Row]) -> Iterator[str]:
@@ -60,8 +77,6 @@ def _blocks(header: _Row, rows: Iterator[_Row]) -> Iterator[str]:
 
 
 def _cell(value: Any) -> str:
-    if value is None:
-        return "NULL"
     if isinstance(value, float):
         return repr(value)
     text = value if isinstance(value, str) else to_json(value)

@@ -1,22 +1,24 @@
 """Arrow values as the plain Python values that JSON can hold."""
 
-import json
 from datetime import date, time
 from decimal import Decimal
 from typing import Any
 
-import numpy as np
+import msgspec
 import pyarrow as pa
+
+from fx.featurestore.formats.kernels import cast
 
 
 def plain_values(column: pa.Array) -> list[Any]:
     """A float32 goes by way of its shortest text, to come out as 0.1 and not as 0.10000000149011612."""
     kind = column.type
     if pa.types.is_float32(kind):
-        return [None if value is None else float(str(np.float32(value))) for value in column.to_pylist()]
+        return cast(column, pa.string(), pa.float64()).to_pylist()
     if (pa.types.is_list(kind) or pa.types.is_fixed_size_list(kind)) and pa.types.is_float32(kind.value_type):
-        # With this many values, Arrow's casts repay the time that they take to import.
-        return column.cast(pa.list_(pa.string())).cast(pa.list_(pa.float64())).to_pylist()
+        return cast(column, pa.list_(pa.string()), pa.list_(pa.float64())).to_pylist()
+    if pa.types.is_floating(kind) or pa.types.is_integer(kind) or pa.types.is_string(kind):
+        return column.to_pylist()
     try:
         return [_plain(value) for value in column.to_pylist()]
     except (OverflowError, ValueError):  # A date that Python cannot hold, such as infinity.
@@ -25,10 +27,7 @@ def plain_values(column: pa.Array) -> list[Any]:
 
 def to_json(value: Any) -> str:
     """JSON has no NaN and no infinity, so those become null."""
-    try:
-        return json.dumps(value, ensure_ascii=False, allow_nan=False)
-    except ValueError:
-        return json.dumps(json.loads(json.dumps(value), parse_constant=lambda _: None), ensure_ascii=False)
+    return msgspec.json.format(msgspec.json.encode(value), indent=0).decode()
 
 
 def _plain(value: Any) -> Any:

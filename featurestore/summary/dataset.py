@@ -9,7 +9,6 @@ import pyarrow.dataset as ds
 
 from fx.featurestore.parts import opened
 from fx.featurestore.summary import columns_of, schema_of
-from fx.featurestore.summary.corpus_summary import CorpusSummary
 from fx.schemas.records import ITEMS
 from fx.schemas.summary import SummaryColumn
 
@@ -35,16 +34,18 @@ class SummaryDataset(ds.Dataset):  # type: ignore[misc]
         return ds.InMemoryDataset(parts, schema_of(needed)).scanner(columns=columns, filter=filter)
 
     def _of_corpus(self, corpus: str, columns: list[SummaryColumn], filter: ds.Expression | None) -> pa.Table:
+        from fx.featurestore.summary.corpus_summary import CorpusSummary
+
         files = {table: corpora.get(corpus, []) for table, corpora in self._files.items()}
         items = pa.concat_tables(map(_read_items, files[ITEMS.name]))
         items = items.add_column(0, "corpus", pa.repeat(corpus, len(items)))
         if filter is not None:
             with suppress(pa.ArrowInvalid):  # It needs more than the keys.
                 items = items.filter(filter)
-        items = items.sort_by("item")
-        values = CorpusSummary(items, files, self._tables).compute(columns if len(items) else [])
         if not len(items):
             return schema_of(columns).empty_table()
+        items = items.sort_by("item")
+        values = CorpusSummary(items, files, self._tables).compute(columns)
         return pa.table([items["corpus"], items["item"], *values], schema_of(columns))
 
 

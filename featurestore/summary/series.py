@@ -16,9 +16,11 @@ def blocks(owners: np.ndarray, rows: np.ndarray) -> Iterator[tuple[np.ndarray, n
 
     An item's width depends on its length alone, so its sums do not depend on the items beside it.
     """
-    rows = rows[np.argsort(owners[rows], kind="stable")]
-    ordered = owners[rows]
-    starts = np.flatnonzero(np.diff(ordered, prepend=-1))
+    ordered = owners.take(rows)
+    starts = np.flatnonzero(np.append(len(rows) > 0, ordered[1:] != ordered[:-1]))
+    if len(np.unique(ordered[starts])) < len(starts):  # Never so in a part that fx wrote.
+        yield from blocks(owners, rows[np.argsort(ordered, kind="stable")])
+        return
     lengths = np.diff(starts, append=len(rows))
     steps = 1 << np.maximum(np.frexp(lengths)[1] - 4, 0)
     widths = -(-lengths // steps) * steps

@@ -16,6 +16,6 @@ def test_the_options_choose_what_is_exported():
         "out/speeds/corpus=other",
     ]
     assert fx("export", "out").exit_code == 1
-    assert fx("export", "out.csv").exit_code == 2
+    assert fx("export", "out.csv", "--tables", "points,speeds").exit_code == 2
     assert fx("export", "out.csv", "--query", "select distinct item from speeds order by item").exit_code == 0
     assert pd.read_csv("out.csv")["item"].tolist() == ["a", "b"]

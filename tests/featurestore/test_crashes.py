@@ -104,6 +104,19 @@ def test_a_kill_at_any_step(store, tmp_path, name):
     assert set(outcomes) == {0, 1}
 
 
+def test_a_kill_at_any_step_of_compacting(store, tmp_path, monkeypatch):
+    monkeypatch.setattr(merging, "FAN_IN", 8)
+    fill(store, "d")
+    fill(store, "e")
+    before = state(store)
+    images = crash_images(store, Store.compact, tmp_path / "images")
+    assert len(images) > 10
+    for image in images:
+        assert all(bare(image, "speeds").count(row) == 1 for row in bare(image, "speeds"))
+        assert state(image) == before
+        assert image.compact()["after"].to_pylist() == [1, 1, 1]
+
+
 def test_a_kill_during_recovery(store, tmp_path):
     images = crash_images(store, write, tmp_path / "images")
     decided = next(image for image in images if (image.path / "_fx/journal.json").exists())

@@ -10,6 +10,8 @@ import pytest
 from fx.schemas.exceptions import FxError, UsageError
 from tests.featurestore.sample import POINTS, SPEEDS, expected, files, fill, in_order, new_store
 
+PAPERS = ("README.md", "SHA256SUMS", "codebook.csv", "models.csv", "provenance.json")
+
 
 @pytest.fixture
 def store(store):
@@ -21,7 +23,7 @@ def store(store):
 def test_a_folder_stands_alone(store):
     store.export("deep/out")
     shutil.rmtree(store.path)
-    assert sorted(path.name for path in Path("deep/out").iterdir()) == ["codebook.csv", "points", "speeds"]
+    assert sorted(path.name for path in Path("deep/out").iterdir()) == sorted([*PAPERS, "points", "speeds"])
     truth = expected(SPEEDS, {"a": 1, "--b": 1}) + expected(SPEEDS, {"c": 1}, "other")
     assert in_order(pl.read_parquet("deep/out/speeds").to_dicts()) == truth
     assert pd.read_csv("deep/out/codebook.csv").set_index("column").loc["speed", "unit"] == "m/s"
@@ -51,7 +53,7 @@ def test_a_flat_csv_has_numbered_columns_and_joins_back(store):
 
 def test_a_query_sees_only_the_chosen_corpus(store):
     store.export("out", corpus="other", query="select distinct item from speeds")
-    assert pq.read_table("out").to_pylist() == [{"item": "c"}]
+    assert pq.read_table("out/query.parquet").to_pylist() == [{"item": "c"}]
 
 
 @pytest.mark.parametrize(
@@ -65,9 +67,11 @@ def test_a_query_sees_only_the_chosen_corpus(store):
         ("out", {"tables": ["nope"]}, UsageError, "no table 'nope'"),
         ("out", {"tables": []}, UsageError, "names no table"),
         ("out", {"tables": ["speeds"], "query": "select 1"}, UsageError, "not both"),
-        ("out.csv", {}, UsageError, "can hold one table"),
+        ("out.csv", {"tables": ["speeds", "points"]}, UsageError, "can hold one table"),
         ("out.xlsx", {}, UsageError, r"not to \.xlsx"),
         ("scheme://place", {}, UsageError, "local paths"),
+        ("s3://bucket", {}, UsageError, "s3://BUCKET/NAME"),
+        ("out.csv", {"corpus": "other"}, FxError, "nothing to export"),
         ("out", {"query": "select if(i < 900000, i, error('late')) from range(999999) t(i)"}, FxError, "late"),
         ("out.csv", {"query": "select if(i < 900000, i, error('late')) from range(999999) t(i)"}, FxError, "late"),
     ],

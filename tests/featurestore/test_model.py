@@ -46,6 +46,11 @@ class History(RuleBasedStateMachine):
         self.store.prune("clips", items)
         self.model = {key: value for key, value in self.model.items() if key[1] not in items}
 
+    @rule()
+    def compact(self):
+        self.store.compact()
+        assert not self.store.check().problems
+
     @rule(table=TABLES)
     def replace(self, table):
         self.writers.close()

@@ -62,6 +62,9 @@ def test_statements_that_read_are_run(store, sql):
         "with a as (select 1) delete from speeds",
         "drop view speeds",
         "from \"enable_logging\"(storage = 'file', storage_path = 'out')",
+        "from query /* */ ('from enable_' || 'logging(storage = ''file'', storage_path = ''out'')')",
+        "export database 'out'",
+        "pragma enable_profiling",
         "",
     ],
 )
