@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from fx.featurestore import journal, recipes
 from fx.featurestore.layout import Layout
-from fx.featurestore.parts import staging_part
+from fx.featurestore.parts import Entry, staging_part
 from fx.featurestore.rows import table_of
 from fx.featurestore.store import Store
 from fx.featurestore.workspace import workspace
@@ -43,13 +43,13 @@ class Edit:
         self._change.remove(*self._change.parts(table.name, self._corpus))
         if not len(rows):
             return
-        (batch,) = rows.select(table.arrow.names).cast(table.arrow).sort_by(table.key).combine_chunks().to_batches()
+        rows = rows.select(table.arrow.names).cast(table.arrow).sort_by(table.key)
         provenance: dict[str, str] = {}
         with staging_part(self._staging, table.arrow, _RECIPE) as builder:
-            start = 0
-            for run in pc.value_counts(batch[table.key]).to_pylist():
-                builder.add(run["values"], "imported", provenance, [batch.slice(start, run["counts"])])
-                start += run["counts"]
+            # Written in one piece and listed afterwards: a slice for each item would take most of an import's time.
+            builder.add("", "", provenance, rows.to_batches())
+            runs = (field.to_pylist() for field in pc.value_counts(rows[table.key]).flatten())
+            builder.entries[:] = [Entry(key, "imported", count, provenance) for key, count in zip(*runs, strict=True)]
         self._change.add(table.name, self._corpus, builder.path)
 
 

@@ -24,7 +24,10 @@ Row = tuple[int, list[str]]
 _WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 _DELIMITERS = ",;\t|"
 _ROWS_TO_FIND_DELIMITER = 200
-_CELL_PLACE = re.compile(rb"""r\s*=\s*["']([A-Za-z]{1,8})(\d{1,12})["']""")
+_CELL_PLACE = re.compile(
+    rb"""<(?:\w+:)?c\s[^<>]{0,200}?\br\s*=\s*["']([A-Za-z]{1,8})(\d{1,12})["'][^<>]{0,200}(?<!/)>"""
+)
+"""Of a cell that has content, and not only a format."""
 _OPEN_DOCUMENT_TAG = re.compile(rb"<table:(table|table-row|(?:covered-)?table-cell)(?=[\s/>])([^<>]*)")
 _REPEATS = re.compile(rb"""-repeated\s*=\s*["'](\d{1,18})""")
 _SHARED_STRING_END = re.compile(rb"</(?:\w+:)?si>|<(?:\w+:)?si/>")
@@ -48,7 +51,7 @@ def read_grids(path: Path, encoding: str | None) -> list[Grid]:
         content = file.read(MAX_BYTES + 1)  # A pipe has no size.
     check_size(path, len(content))
     if path.suffix.lower() in (".parquet", ".pq"):
-        return [Grid(partial(_filled, _parquet_rows(path, content), 0))]
+        return [Grid(partial(_typed, _parquet_rows(path, content), 0))]
     if path.suffix.lower() in _WORKBOOK_SUFFIXES:
         return _workbook_grids(path, content)
     return _text_grids(path, content, encoding)
@@ -66,10 +69,14 @@ def check_size(path: Path, size: int = 0, cells: int = 0) -> None:
         )
 
 
-def _filled(rows: Iterable[Iterable[object]], first: int) -> Iterator[Row]:
+def _filled(rows: Iterable[Iterable[str]], first: int) -> Iterator[Row]:
     for number, row in enumerate(rows, first):
-        if any(cells := [cell.strip() if isinstance(cell, str) else _cell_text(cell) for cell in row]):
+        if any(cells := list(map(str.strip, row))):
             yield number, cells
+
+
+def _typed(rows: Iterable[Iterable[object]], first: int) -> Iterator[Row]:
+    return _filled((map(_cell_text, row) for row in rows), first)
 
 
 def _cell_text(cell: object) -> str:
@@ -124,9 +131,7 @@ def _workbook_grids(path: Path, content: bytes) -> list[Grid]:
     except (CalamineError, zipfile.BadZipFile, zlib.error, RuntimeError, EOFError) as error:
         raise UsageError(f"{path} cannot be read as a workbook: {error}.") from None
     check_size(path, cells=sum((sheet.end[0] + 1) * (sheet.end[1] + 1) for sheet in sheets if sheet.end))
-    return [
-        Grid(partial(_filled, sheet.to_python(skip_empty_area=False), 1), sheet_name=sheet.name) for sheet in sheets
-    ]
+    return [Grid(partial(_typed, sheet.to_python(skip_empty_area=False), 1), sheet_name=sheet.name) for sheet in sheets]
 
 
 def _check_archive(path: Path, archive: zipfile.ZipFile) -> None:

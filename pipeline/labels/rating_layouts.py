@@ -100,7 +100,7 @@ def _long(
     rest: list[Column], names: Column, reach: Reach, rater: Column, scale: Source | None, values: list[Column]
 ) -> Layout:
     rest = [column for column in rest if column not in values]
-    has_repeats = len(rater.distinct) < sum(map(bool, rater.texts))
+    has_repeats = _has_repeats(rater)
     attributes = [
         column
         for column in rest
@@ -152,13 +152,20 @@ def _raters_in_rows(
     ]
     best = counts.index(max(counts))
     reading, reach = readings[best], reaches[best]
-    if not reach.found or (rival and not all(map(is_plain_count, rival.distinct))):
+    if not reach.found:
         return None
-    if rival and not rater and all(map(is_plain_count, reach.found)):
-        raise UsageError(
-            f"{rival.sheet.path}: the stimuli could be in its rows or its columns. "
-            f"Add --key {rival.title} if that column names the stimuli, or else --rater {rival.title}."
-        )
+    if rival and rater and _has_repeats(rater) and not isinstance(scale, Column):
+        return None
+    if rival and not rater:
+        # Plain numbers on just one side are the raters'.
+        in_titles, in_rows = (all(map(is_plain_count, names)) for names in (reach.found, rival.distinct))
+        if in_titles and not in_rows:
+            return None
+        if in_titles == in_rows:
+            raise UsageError(
+                f"{rival.sheet.path}: the stimuli could be in its rows or its columns. "
+                f"Add --key {rival.title} if that column names the stimuli, or else --rater {rival.title}."
+            )
     matched = [column for column, (name, _) in reading.items() if name in reach.found]
     shapes = {_shape(column.title) for column in matched}
     # The columns of files that are absent are not the raters' attributes.
@@ -208,6 +215,10 @@ def _quantities(columns: Sequence[Column]) -> list[Column]:
         for column in columns
         if column.is_numeric and not column.has_id_title and not _NOT_RATINGS.fullmatch(title_key(column.title))
     ]
+
+
+def _has_repeats(column: Column) -> bool:
+    return len(column.distinct) < sum(map(bool, column.texts))
 
 
 def _is_constant_within(column: Column, groups: Column) -> bool:

@@ -25,11 +25,11 @@ class Scale:
     @classmethod
     def stored(cls, name: str, rows: pa.Table) -> "Scale":
         """From rows of `ratings`."""
-        scale = cls(name)
-        for stimulus, own in _by_stimulus(rows.filter(is_of_scales(rows, [name]))):
-            scale.items[stimulus] = set(own["item"].unique().to_pylist())
-            once = own.filter(pc.equal(own["item"], own["item"][0]))
-            scale.ratings[stimulus] = dict(zip(once["rater"].to_pylist(), once["value"].to_pylist(), strict=True))
+        scale, rows = cls(name), rows.filter(is_of_scales(rows, [name]))
+        for stimulus, item in _distinct(rows, "stimulus", "item"):
+            scale.items.setdefault(stimulus, set()).add(item)
+        for stimulus, rater, value in _distinct(rows, "stimulus", "rater", "value"):
+            scale.ratings.setdefault(stimulus, {})[rater] = value
         return scale
 
     @property
@@ -72,11 +72,10 @@ def is_of_scales(rows: pa.Table, names: list[str]) -> pa.ChunkedArray:
     return pc.is_in(rows["scale"], to_arrow(names, pa.string()))
 
 
-def _by_stimulus(rows: pa.Table) -> Iterator[tuple[str, pa.Table]]:
-    rows, start = rows.sort_by("stimulus"), 0
-    for run in pc.value_counts(rows["stimulus"]).to_pylist():
-        yield run["values"], rows.slice(start, run["counts"])
-        start += run["counts"]
+def _distinct(rows: pa.Table, *names: str) -> Iterator[tuple]:
+    if len(rows):  # Grouping loads much of Arrow.
+        groups = rows.group_by(names, use_threads=False).aggregate([])
+        yield from zip(*(groups[name].to_pylist() for name in names), strict=True)
 
 
 def _taken(texts: list[str], indices: np.ndarray) -> pa.Array:

@@ -35,6 +35,7 @@ class Gathered:
     table: Table
     notes: list[str] = field(default_factory=list)
     values: Values = field(default_factory=dict)
+    _names: dict[str, str] = field(default_factory=lambda: _spellings())
 
     def add_columns(
         self, columns: Sequence[Column], keys: Sequence[Sequence[str]], taken: Collection[str] = ()
@@ -73,7 +74,7 @@ class Gathered:
                     raise column.sheet.error(index, f"{problem} Keep one of them.")
 
     def named(self, name: str) -> dict[str, Value]:
-        return self.values.setdefault(_spelling(name, self.values), {})
+        return self.values.setdefault(self._names.setdefault(name_key(name), name), {})
 
     def kinds(self) -> dict[str, str]:
         """`number` or `text`, for each name that has a value."""
@@ -93,9 +94,9 @@ def read_values(edit: Edit, table: Table, name: str | None = None) -> Values:
 
 def merge_values(stored: Values, new: Values, if_different: IfDifferent) -> int:
     """Add `new` to `stored`, and count the values that change. Only in replacing does an empty cell remove one."""
-    changed = 0
+    changed, names = 0, _spellings(stored)
     for name, values in new.items():
-        name = _spelling(name, stored)
+        name = names.setdefault(name_key(name), name)
         own = stored.setdefault(name, {})
         staying = (value for key, value in own.items() if if_different != "replace" or key not in values)
         spellings = {} if ID_TITLE.fullmatch(name) else one_spelling(_texts(values.values()), _texts(staying))
@@ -138,10 +139,9 @@ def store_values(edit: Edit, table: Table, new: Values, if_different: IfDifferen
     return changed
 
 
-def _spelling(name: str, known: Iterable[str]) -> str:
-    """SQL cannot tell names apart by their case."""
-    key = name_key(name)
-    return next((other for other in (*_ALWAYS_TEXT, *known) if name_key(other) == key), name)
+def _spellings(names: Iterable[str] = ()) -> dict[str, str]:
+    """By `name_key`, since SQL cannot tell names apart by their case."""
+    return {name_key(name): name for name in (*names, *_ALWAYS_TEXT)}
 
 
 def _texts(values: Iterable[Value]) -> Iterable[str]:

@@ -61,6 +61,14 @@ def test_what_is_or_would_become_too_large_is_refused(write):
         read_sheet(next(Path().glob("a.*")), ["file"])
 
 
+def test_a_far_cell_that_only_has_a_format_does_not_count():
+    book = openpyxl.Workbook()
+    book.active.append(["file", "x"])
+    book.active["XFD1048576"].number_format = "0.00"
+    book.save("a.xlsx")
+    assert read_sheet(Path("a.xlsx")).header == ["file", "x"]
+
+
 def test_a_workbook_is_measured_unpacked(monkeypatch):
     monkeypatch.setattr(sheet_files, "MAX_BYTES", 10**6)
     with zipfile.ZipFile("a.xlsx", "w", zipfile.ZIP_DEFLATED) as book:

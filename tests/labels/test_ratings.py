@@ -123,6 +123,7 @@ def test_repeats_are_averaged_only_when_asked():
     [
         ("who,file,rating\na,001,1\nb,001,2\n", "Name the raters' column with --rater"),
         ("id,1,2\n1,3,4\n2,5,6\n", "could be in its rows or its columns"),
+        ("participant,X001,X002\n001,3,4\n002,5,6\n", "could be in its rows or its columns"),
         ("rater,file,rating\n,001,1\n", "row 2: the rating has no rater"),
         ("rater,file,rating\na,001,good\n", "row 2: rating 'good' is not a number"),
         ("rater,file,rating\na,nobody,1\n", "names an item"),
