@@ -25,7 +25,7 @@ def write_study(folder: Path, clips: int, raters: int) -> None:
     rows = ([name, *(f"{x:.4f}" for x in random.random(10))] for name in names)
     _write(folder / "labels.csv", [["file", *(f"x{at}" for at in range(10))], *rows])
     rated = (
-        [f"r{rater}", names[at], str(at % 7 + 1)] for rater in range(raters) for at in random.permutation(clips)[:100]
+        [f"r{rater}", names[at], str((at + rater) % 7 + 1)] for rater in range(raters) for at in random.permutation(clips)[:100]
     )
     _write(folder / "long.csv", [["rater", "file", "warmth"], *rated])
     given = random.integers(1, 8, (raters, 100)).astype(str).tolist()

@@ -10,7 +10,13 @@ from fx.featurestore.corpora import media_folder
 from fx.featurestore.imported import editing
 from fx.pipeline.files import list_folder
 from fx.pipeline.labels.columns import AnyStore, Column, Reading
-from fx.pipeline.labels.first_impressions import clip_of, find_annotation_files, gather_annotations, is_annotation_table
+from fx.pipeline.labels.first_impressions import (
+    clip_of,
+    find_annotation_files,
+    gather_annotations,
+    gather_subjects,
+    is_annotation_table,
+)
 from fx.pipeline.labels.report import LabelReport, label_report
 from fx.pipeline.labels.values import Gathered, read_values, store_values
 from fx.pipeline.target import Target
@@ -38,6 +44,7 @@ def add_corpus(name: str, folder: str | os.PathLike[str], *, store: AnyStore = N
     store.add_corpus(name, resolved)
     report = None
     if files:
+        gather_subjects(gathered, listing.files)
         with editing(store, name) as edit:
             changed = store_values(edit, LABEL_VALUES, gathered.values, "keep")
         scored = gathered.named("emotional_stability").keys()
@@ -56,6 +63,7 @@ def label_new_clips(store: Store, target: Target) -> None:
     if (new := [item for item in clips if item not in placed]) and (files := _annotation_files(target.folder, new)):
         gathered = Gathered(LABEL_VALUES)
         gather_annotations(gathered, files, new)
+        gather_subjects(gathered, new)
         with editing(store, target.corpus) as edit:
             store_values(edit, LABEL_VALUES, gathered.values, "keep")
 

@@ -12,7 +12,7 @@ from fx.pipeline.labels.pickles import read_pickle
 from fx.pipeline.labels.values import SPLITS, Gathered, Values
 from fx.schemas.exceptions import UsageError
 
-_CLIP = re.compile(r"(?P<clip>(?P<video>[\w-]+)\.\d{3})\.\w+")
+_CLIP = re.compile(r"(?P<clip>[\w-]+\.\d{3})\.\w+")
 _FILE = re.compile(
     r"(annotation|transcription)_(train|training|val|validation|test)\.pkl"
     r"|(train|training|val|validation|test)_gt\.csv|eth_gender_annotations?(_\w+)?\.csv",
@@ -60,12 +60,18 @@ def gather_annotations(gathered: Gathered, files: Mapping[Path, Sequence[Column]
     stability = by_clip["emotional_stability"]
     by_clip["neuroticism"] = {clip: 1 - value for clip, value in stability.items() if isinstance(value, float)}
     clips = {item: clip for item in items if (clip := clip_of(item))}
-    gathered.named("subject").update((item, clip.rpartition(".")[0]) for item, clip in clips.items())
+    annotated = {clip for values in by_clip.values() for clip in values}
+    gather_subjects(gathered, (item for item, clip in clips.items() if clip in annotated))
     for name, values in by_clip.items():
         gathered.named(name).update(
             (item, values[clip]) for item, clip in clips.items() if values.get(clip) is not None
         )
-    return sorted({clip for values in by_clip.values() for clip in values} - set(clips.values()))
+    return sorted(annotated - set(clips.values()))
+
+
+def gather_subjects(gathered: Gathered, items: Iterable[str]) -> None:
+    """The YouTube video that each clip was cut from."""
+    gathered.named("subject").update((item, clip.rpartition(".")[0]) for item in items if (clip := clip_of(item)))
 
 
 def _read_pickle(path: Path) -> Values:

@@ -40,7 +40,8 @@ def import_labels(
         else:
             unmatched += _gather(gathered, columns, stimuli, key, subject)
     if not gathered.kinds():
-        raise UsageError("The rows that name items have no labels: every other cell of theirs is empty.")
+        cause = f"they name other files, such as {unmatched[0]!r}" if unmatched else "their cells are empty"
+        raise UsageError(f"The files have no labels for any item of {corpus}: {cause}.")
     with editing(store, corpus) as edit:
         changed = store_values(edit, LABEL_VALUES, gathered.values, "replace" if replace else "refuse")
     return label_report(gathered, changed, unmatched, stimuli.items)
