@@ -59,7 +59,8 @@ def list_folder(folder: Path, leave_out: Path) -> Listing:
         for entry in entries:
             if entry.name.startswith(".") or entry.name.lower() in _JUNK:
                 continue
-            if not os.path.isdir(entry):  # noqa: PTH112
+            # The entry knows its own type, which spares asking the disk about each file twice.
+            if not (os.path.isdir(entry) if entry.is_symlink() else entry.is_dir()):  # noqa: PTH112
                 _add(listing, prefix + entry.name, entry.path)
             elif (real := os.path.realpath(entry)) not in above:
                 waiting.append((f"{prefix}{entry.name}/", Path(entry), above | {real}))

@@ -31,8 +31,6 @@ class Task:
 
 @dataclass
 class Plan:
-    stamps: dict[str, tuple[str, str]]
-    """Each file's stamp and hash, where known."""
     tasks: list[Task] = field(default_factory=list)
     skipped: int = 0
     damaged: list[str] = field(default_factory=list)
@@ -64,8 +62,7 @@ def make_plan(store: Store, target: Target, setup: Setup, *, replace: bool, prun
             f"Add --replace to redo {', '.join(changes)}, or keep both by naming another corpus with --corpus."
         )
 
-    plan = Plan(_current_stamps(store, target, items), replaces=bool(changes))
-    hashes = {item: digest for item, (_, digest) in plan.stamps.items()}
+    plan, hashes = Plan(replaces=bool(changes)), _current_hashes(store, target, items)
     if target.is_whole:
         plan.vanished = [item for item in items if target.listing.has_vanished(item)]
         plan.cleared = [item for item in errors if item not in items and target.listing.has_vanished(item)]
@@ -105,28 +102,31 @@ def _lacking(
     """
     lacks = [False] * len(items)
     for contents, is_replaced in tables:
+        if not is_replaced and len(hashes) == len(items) and hashes.items() <= contents.items():
+            continue
         for index, item in enumerate(items):
             if (is_replaced or contents.get(item, "") != hashes.get(item)) and (is_wanted or item in contents):
                 lacks[index] = True
     return lacks
 
 
-def _current_stamps(store: Store, target: Target, stored: Iterable[str]) -> dict[str, tuple[str, str]]:
-    """The saved stamps that still hold, and new ones for the stored items that were touched."""
+def _current_hashes(store: Store, target: Target, stored: Iterable[str]) -> dict[str, str]:
+    """The saved hashes whose stamps still hold, and new ones for the stored items that were touched."""
     if not target.is_registered:
         return {}
     files, saved = target.listing.files, store.file_stamps(target.corpus)
-    stamps = {item: known for item, known in saved.items() if item in files and files[item].stamp == known[0]}
-    touched = [item for item in stored if item in files and item not in stamps]
+    hashes = {item: known[1] for item, file in files.items() if (known := saved.get(item)) and known[0] == file.stamp}
+    touched = [item for item in stored if item in files and item not in hashes]
     pool = ThreadPoolExecutor(_HASHING_THREADS)
     try:
         digests = pool.map(partial(_hash_if_readable, target), touched)
-        stamps |= {item: (files[item].stamp, digest) for item, digest in zip(touched, digests, strict=True) if digest}
+        fresh = {item: digest for item, digest in zip(touched, digests, strict=True) if digest}
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
     if touched:
-        store.save_file_stamps(target.corpus, saved | stamps)
-    return stamps
+        store.save_file_stamps(target.corpus, saved | {item: (files[item].stamp, fresh[item]) for item in fresh})
+        hashes |= fresh
+    return hashes
 
 
 def _hash_if_readable(target: Target, item: str) -> str | None:

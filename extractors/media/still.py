@@ -2,6 +2,7 @@
 
 import contextlib
 import io
+import struct
 from collections.abc import Iterator
 from functools import lru_cache
 from pathlib import Path
@@ -25,7 +26,7 @@ _FORMATS = ("JPEG", "PNG", "GIF", "WEBP", "BMP", "TIFF", "PPM", "AVIF", "HEIF", 
 # The further images in an MPO, HEIF or TIFF file are other views or pages, not moments.
 _ANIMATED_FORMATS = ("GIF", "PNG", "WEBP")
 _DEFAULT_DELAY_MS = 100
-_DECODING_ERRORS = (OSError, ValueError, SyntaxError, EOFError, IndexError)
+_DECODING_ERRORS = (OSError, ValueError, SyntaxError, EOFError, IndexError, struct.error)
 
 
 class ImageFile(Source):

@@ -1,4 +1,4 @@
-"""The self-test. Each expected value is worked out by hand, or marked by eye; none was recorded from fx."""
+"""The self-test. The expected values follow from definitions, but for four points on a face. None comes from fx."""
 
 import math
 import tempfile
@@ -25,7 +25,7 @@ from fx.schemas.faces import FRAMES
 _SECTION = "Self-test"
 _REINSTALL = "Repair the faults above, if any. Otherwise install fx again, in a new environment."
 _FACE_FEATURES = ("faces", "landmarks", "emotions")
-# The pupils and the corners of the mouth in scikit-image's photograph of an astronaut.
+# The pupils and the corners of the mouth in scikit-image's photograph of an astronaut, model-labelled.
 _MARKED = [(203, 101), (246.5, 103.5), (203.5, 140), (244, 141.5)]
 
 
