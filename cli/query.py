@@ -17,9 +17,10 @@ if TYPE_CHECKING:
 # SQL may open with a `--` comment, which is no option.
 @click.command(context_settings={"ignore_unknown_options": True})
 @click.argument("sql")
+@click.option("--corpus", metavar="NAME", help="Only this corpus's rows, labels and summary.  [default: all]")
 @output_options
 @store_option
-def query(sql: str, format: str | None, output: Path | None) -> None:
+def query(sql: str, corpus: str | None, format: str | None, output: Path | None) -> None:
     """Run SQL on the store's tables.
 
     SQL is one statement in DuckDB's dialect, or - to read it from stdin. It cannot change the store.
@@ -32,10 +33,10 @@ def query(sql: str, format: str | None, output: Path | None) -> None:
     if sql == "-":
         sql = sys.stdin.read()
     with lean_process("pandas", "cloudpickle", *([] if "summary" in sql.lower() else ["numpy"])):
-        _print_result(sql, format, output)
+        _print_result(sql, corpus, format, output)
 
 
 @pass_store
-def _print_result(store: "Store", sql: str, format: str | None, output: Path | None) -> None:
-    with store.stream(sql) as rows:
+def _print_result(store: "Store", sql: str, corpus: str | None, format: str | None, output: Path | None) -> None:
+    with store.stream(sql, corpus=corpus) as rows:
         print_table(rows, format, output)

@@ -50,6 +50,10 @@ class Measure(NamedTuple):
         return (float(ends[1]), float(ends[2])) if ends and float(ends[1]) < float(ends[2]) else None
 
     @property
+    def is_span_guessed(self) -> bool:
+        return not note(self.field, "range")
+
+    @property
     def classes(self) -> list[str]:
         """The values that a text column can take, if its range lists them."""
         listed = note(self.field, "range").split(", ")
@@ -116,7 +120,7 @@ def _measures_of_added(table: str, schema: pa.Schema) -> Iterator[Measure]:
             continue
         name = field.name if f"{field.name}_".startswith(f"{table}_") else f"{table}_{field.name}"
         measure = Measure(field.with_name(name), field.name)
-        if pa.types.is_floating(field.type) and (measure.span or not note(field, "range")):
+        if pa.types.is_floating(field.type) and (measure.span or measure.is_span_guessed):
             yield measure._replace(bins=BINS)
         elif pa.types.is_floating(field.type) or pa.types.is_integer(field.type) or field.type in ("bool", "string"):
             yield measure
@@ -140,4 +144,5 @@ def _statistics(measure: Measure) -> Iterator[tuple[Statistic, pa.DataType, str,
         if measure.bins:
             low, high = measure.span or (0, 1)
             meaning = f"The share of rows in {measure.bins} bins from {low:g} to {high:g}; the outer two are open."
+            meaning += " NULL if the mean is over a bin outside them." * measure.is_span_guessed
             yield Statistic.HIST, pa.list_(pa.float32(), measure.bins), meaning, shares

@@ -10,6 +10,7 @@ from fx.featurestore.formats.json import write_json
 from fx.featurestore.formats.text import write_text
 from fx.featurestore.names import DistinctNames
 from fx.featurestore.parquet import ParquetEncoder
+from fx.schemas.exceptions import FxError
 
 
 class Format(StrEnum):
@@ -25,7 +26,11 @@ def write_rows(reader: pa.RecordBatchReader, format: Format, sink: IO[bytes]) ->
 
 
 def _write_parquet(reader: pa.RecordBatchReader, sink: IO[bytes]) -> None:
-    with ParquetEncoder(sink, reader.schema) as encoder:
+    try:
+        encoder = ParquetEncoder(sink, reader.schema)
+    except pa.ArrowNotImplementedError as error:
+        raise FxError(f"Parquet cannot hold a column of this result ({error}). Cast it, as in x::varchar.") from error
+    with encoder:
         for batch in reader:
             encoder.write(batch)
 

@@ -2,13 +2,15 @@
 
 import re
 import shutil
-from collections.abc import Callable, Iterator
+from collections.abc import Iterable, Iterator
 from itertools import chain, islice
+from operator import call
 from typing import IO, Any
 
 import pyarrow as pa
 
-from fx.featurestore.formats.values import plain_values, to_json
+from fx.featurestore.formats.kernels import cast
+from fx.featurestore.formats.values import holds_float32, plain_values, to_json
 
 # Widths come from the first rows, so that a long result starts at once. A later, wider value pushes its line along.
 _ROWS_MEASURED = 1000
@@ -31,7 +33,7 @@ def write_text(reader: pa.RecordBatchReader, sink: IO[bytes]) -> None:
     else:
         rule = tuple("-" * width for width in (*widths[:-1], min(widths[-1], 30)))
         numeric = [_is_number(field.type) for field in reader.schema]
-        lines = (_line(row, widths, numeric) for row in chain((header, rule), first, rows))
+        lines = _lines(chain((header, rule), first, rows), widths, numeric)
     for line in lines:
         sink.write(f"{line}\n".encode())
 
@@ -42,30 +44,31 @@ def _rows(reader: pa.RecordBatchReader) -> Iterator[_Row]:
 
 
 def _cells(column: pa.Array) -> list[str]:
-    """Numbers and lists of them are most of a large result, and have nothing to escape."""
-    kind, values = column.type, plain_values(column)
-    if pa.types.is_floating(kind) or pa.types.is_integer(kind):
-        show: Callable[[Any], str] = repr
-    elif (pa.types.is_list(kind) or pa.types.is_fixed_size_list(kind)) and _is_number(kind.value_type):
-        show = to_json
-    else:
-        show = _cell
-    return ["NULL" if value is None else show(value) for value in values]
+    """Floats and lists of them are most of a large result, so Arrow spells them."""
+    kind = column.type
+    if pa.types.is_float32(kind):
+        texts = cast(column, pa.string()).to_pylist()
+        return [f"{text}.0" if text and text.lstrip("-").isdigit() else text or "NULL" for text in texts]
+    if holds_float32(kind):
+        return ["NULL" if texts is None else _list(texts) for texts in cast(column, pa.list_(pa.string())).to_pylist()]
+    return ["NULL" if value is None else _cell(value) for value in plain_values(column)]
 
 
-def _line(row: _Row, widths: list[int], numeric: list[bool]) -> str:
-    cells = [
-        cell.rjust(width) if right and cell.isascii() else _padded(cell, width, right)
-        for cell, width, right in zip(row, widths, numeric, strict=True)
-    ]
-    if not numeric[-1]:
-        cells[-1] = row[-1]
-    return _GAP.join(cells)
+def _list(texts: list[str | None]) -> str:
+    return f"[{', '.join([text or 'null' for text in texts])}]"
 
 
-def _padded(cell: str, width: int, right: bool) -> str:
-    padding = " " * (width - _width(cell))
-    return padding + cell if right else cell + padding
+def _lines(rows: Iterable[_Row], widths: list[int], numeric: list[bool]) -> Iterator[str]:
+    """A line does not end in spaces."""
+    widths = widths if numeric[-1] else [*widths[:-1], 0]
+    pads = [str.rjust if right else str.ljust for right in numeric]
+    for row in rows:
+        # Python pads by characters, and a terminal gives some of them two columns or none.
+        if all(map(str.isascii, row)):
+            counts = widths
+        else:
+            counts = [width + len(cell) - _width(cell) for cell, width in zip(row, widths, strict=True)]
+        yield _GAP.join(map(call, pads, row, counts))
 
 
 def _blocks(header: _Row, rows: Iterator[_Row]) -> Iterator[str]:
@@ -73,7 +76,7 @@ def _blocks(header: _Row, rows: Iterator[_Row]) -> Iterator[str]:
     widths = [max(map(_width, header)), 0]
     for number, row in enumerate(rows, 1):
         yield f"-- row {number} --"
-        yield from (_line(pair, widths, [False, False]) for pair in zip(header, row, strict=True))
+        yield from _lines(zip(header, row, strict=True), widths, [False, False])
 
 
 def _cell(value: Any) -> str:

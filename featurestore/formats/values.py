@@ -15,7 +15,7 @@ def plain_values(column: pa.Array) -> list[Any]:
     kind = column.type
     if pa.types.is_float32(kind):
         return cast(column, pa.string(), pa.float64()).to_pylist()
-    if (pa.types.is_list(kind) or pa.types.is_fixed_size_list(kind)) and pa.types.is_float32(kind.value_type):
+    if holds_float32(kind):
         return cast(column, pa.list_(pa.string()), pa.list_(pa.float64())).to_pylist()
     if pa.types.is_floating(kind) or pa.types.is_integer(kind) or pa.types.is_string(kind):
         return column.to_pylist()
@@ -23,6 +23,10 @@ def plain_values(column: pa.Array) -> list[Any]:
         return [_plain(value) for value in column.to_pylist()]
     except (OverflowError, ValueError):  # A date that Python cannot hold, such as infinity.
         return column.cast(pa.string()).to_pylist()
+
+
+def holds_float32(kind: pa.DataType) -> bool:
+    return (pa.types.is_list(kind) or pa.types.is_fixed_size_list(kind)) and pa.types.is_float32(kind.value_type)
 
 
 def to_json(value: Any) -> str:

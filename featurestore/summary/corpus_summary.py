@@ -84,7 +84,10 @@ def _statistic(column: SummaryColumn, series: Series, labels: list[str], is_late
             return np.array([*labels, None], object)[np.nan_to_num(series.mode(), nan=-1).astype(int)]
         case Statistic.HIST:
             low, high = measure.span or (0, 1)
-            return series.shares(low, high, measure.bins, is_late, column.half)
+            shares = series.shares(low, high, measure.bins, is_late, column.half)
+            if measure.is_span_guessed:  # Values well outside it disprove the guess.
+                shares[(series.mean < -1 / measure.bins) | (series.mean > 1 + 1 / measure.bins)] = np.nan
+            return shares
         case Statistic.VOTES:
             return series.shares(0, len(labels), len(labels), is_late, column.half)[:, : len(measure.classes)]
 

@@ -1,15 +1,18 @@
 import io
 import json
 import os
+import subprocess
 from pathlib import Path
 
 import pandas as pd
 import pytest
 
 from fx.cli.output import FORMATS
+from fx.featurestore import Store
 from fx.featurestore.formats import Format
-from tests.featurestore.commands import fx
-from tests.featurestore.sample import fill, new_store
+from fx.schemas import ITEMS
+from tests.featurestore.commands import FX_PROCESS, fx
+from tests.featurestore.sample import fill, new_store, put_rows
 
 SQL = "select item, speed from speeds order by all"
 TRUTH = {"item": ["--a.mp4", "--a.mp4"], "speed": [0.0, 0.25]}
@@ -37,6 +40,12 @@ def test_stdout_and_files_hold_the_same_rows(format):
     assert read(f"out.{format}").to_dict("list") == TRUTH
 
 
+def test_a_corpus_can_be_chosen():
+    fill(new_store("fx-store", "other"), "b", corpus="other")
+    assert fx("query", "select distinct item from speeds", "--corpus", "other").stdout == "item\n----\nb\n"
+    assert fx("query", SQL, "--corpus", "nope").exit_code == 1
+
+
 def test_sql_can_come_from_stdin():
     assert json.loads(fx("query", "-", "--format", "json", input="-- note\nselect 1 as a").stdout) == [{"a": 1}]
 
@@ -44,6 +53,20 @@ def test_sql_can_come_from_stdin():
 def test_sql_can_open_with_a_comment():
     assert fx("query", "-- only one=1\nselect 1 as a").stdout == "a\n-\n1\n"
     assert fx("query", SQL, "--fromat", "csv").exit_code == 2
+
+
+@pytest.mark.parametrize(
+    ("sql", "shown"),
+    [
+        ("select *, timestamp '2030-01-01', {'a': [1.5]}, uuid(), 'x'::blob from points", "2030-01-01T00:00:00"),
+        ("show tables", "summary"),
+        ("select speeds_speed_mean from summary", "0.125"),
+    ],
+)
+def test_a_process_of_its_own_does_without_the_libraries_that_it_hides(sql, shown):
+    put_rows(Store(), ITEMS, [{"item": "--a.mp4"}])
+    result = subprocess.run([*FX_PROCESS, "query", sql], capture_output=True, text=True)
+    assert (result.stderr, shown in result.stdout) == ("", True)
 
 
 def test_an_unknown_suffix_needs_a_format():

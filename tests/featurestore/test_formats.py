@@ -67,6 +67,11 @@ def test_formulas_stay_text_and_plain_names_stay_as_they_are():
     assert [re.sub(r"^'('*[-=+@\t\r])", r"\1", text) for text, _ in rows] == formulas + plain
 
 
+def test_a_type_that_parquet_lacks_is_refused():
+    with pytest.raises(FxError, match="Cast it"):
+        written("select interval 1 day", Format.PARQUET)
+
+
 def test_an_empty_result_keeps_its_columns():
     sql = "select 1 as a where false"
     assert csv_rows(sql) == [["a"]]
@@ -92,6 +97,11 @@ def test_text_is_aligned_and_literal():
         r"\x1b[2J\n   NULL",
         "NULL           4",
     ]
+
+
+def test_text_gives_a_float32_its_shortest_digits():
+    sql = "from (values (0.1::float, [0.1, null]::float[2]), (-2, null), (null, [1, 2])) t(f, list)"
+    assert written(sql, Format.TABLE).splitlines()[2:] == [" 0.1  [0.1, null]", "-2.0  NULL", "NULL  [1, 2]"]
 
 
 def test_text_cuts_no_row_and_no_value():

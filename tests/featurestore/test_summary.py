@@ -188,6 +188,13 @@ def test_it_follows_every_change(store):
     assert store.query("from summary").num_rows == 0
 
 
+def test_without_a_range_only_values_near_0_to_1_get_a_histogram(store):
+    rated = Table("rated", "rating", (ITEM, pa.field("rated", pa.float32())))
+    put_rows(store, ITEMS, [{"item": "a"}, {"item": "b"}])
+    put_rows(store, rated, [{"item": "a", "rated": 1.05}, {"item": "b", "rated": 4}])
+    assert store.query("select rated_hist from summary order by item")[0].to_pylist() == [[0, 0, 0, 0, 1], None]
+
+
 def test_a_plugins_free_text_and_infinities_do_no_harm(store):
     notes = Table("notes", "note", (ITEM, pa.field("word", pa.string()), pa.field("size", pa.float64())))
     put_rows(store, ITEMS, [{"item": "a"}])
