@@ -23,6 +23,7 @@ _STYLE: dict[Any, Any] = {
     "axes.spines.right": False,
     "legend.frameon": False,
     "savefig.dpi": 200,
+    "savefig.bbox": "tight",
     "pdf.fonttype": 42,
     # Users' names appear in labels, and a $ in one must not start a formula.
     "text.parse_math": False,

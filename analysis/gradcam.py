@@ -1,5 +1,10 @@
-"""Where in the face a classifier of VGG16 features finds high scores: Grad-CAM (Selvaraju et al. 2017)."""
+"""Where in the face a classifier of VGG16 features finds high scores: Grad-CAM (Selvaraju et al. 2017).
 
+Dense layers weigh each cell on its own, so a channel's mean gradient points to places that they never used. Each cell
+therefore keeps its own gradient, as in HiResCAM (Draelos and Carin 2020), unless `channel_means` is asked for.
+"""
+
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -38,6 +43,7 @@ def grad_cam(
     *,
     levels: int = 6,
     high: int | None = None,
+    channel_means: bool = False,
     store: AnyStore = None,
     plot: str | Path | None = None,
     progress: Progress | None = None,
@@ -56,17 +62,19 @@ def grad_cam(
     for one in cohort.targets:
         cohort.numbers(one.name)
         alone = replace(experiment, cohort=replace(cohort, targets=(one,)))
-        jobs = [partial(_explain_fold, alone, fold, levels - high) for fold in alone.folds]
+        jobs = [partial(_explain_fold, alone, fold, levels - high, channel_means) for fold in alone.folds]
         predictions, heats = zip(*run_jobs(jobs, alone.learner.bytes_a_fit, progress), strict=True)
         heat = np.concatenate(heats)
         maps[one.name] = _scaled(heat.sum(axis=0))
-        rows.append(_row(one, alone.scores(collect(alone.cohort, alone.folds, predictions)), len(heat), maps[one.name]))
+        rows.append(_row(alone, predictions, len(heat), maps[one.name]))
     if plot:
         _plot(plot, rows, maps, mean_face(store, cohort.keys, EMBEDDINGS_VGG16.name))
     return GradCam(from_rows(rows), cohort.left_out, maps)
 
 
-def _explain_fold(experiment: Experiment, fold: Fold, lowest_level: int) -> tuple[np.ndarray, np.ndarray]:
+def _explain_fold(
+    experiment: Experiment, fold: Fold, lowest_level: int, channel_means: bool
+) -> tuple[np.ndarray, np.ndarray]:
     cohort, [target] = experiment.cohort, experiment.cohort.targets
     model = fit_fold(experiment.learner, cohort, fold, experiment.scheme.seed)
     assert isinstance(model, TabularModel) and isinstance(model.predictor, Perceptron)
@@ -78,9 +86,10 @@ def _explain_fold(experiment: Experiment, fold: Fold, lowest_level: int) -> tupl
         features = model.features.of(keys[is_right & (truth == level)])
         prepared = model.preparation.apply(IMMEDIATE, features)
         gradient = model.predictor.gradient(prepared, min(level, target.width - 1)) * model.preparation.scales
-        # Each channel counts by its mean gradient, wherever it is active.
-        weights = gradient.reshape(-1, _CHANNELS, _CELLS**2).mean(axis=2)
-        heat = np.einsum("nc,ncp->np", weights, features.reshape(-1, _CHANNELS, _CELLS**2))
+        weights = gradient.reshape(-1, _CHANNELS, _CELLS**2)
+        if channel_means:
+            weights = weights.mean(axis=2, keepdims=True)
+        heat = (weights * features.reshape(-1, _CHANNELS, _CELLS**2)).sum(axis=1)
         heats.append(_scaled(np.maximum(heat, 0).reshape(-1, _CELLS, _CELLS)))
     return predicted, np.concatenate(heats)
 
@@ -89,15 +98,24 @@ def _scaled(maps: np.ndarray) -> np.ndarray:
     return maps / np.maximum(maps.max(axis=(-2, -1), keepdims=True), 1e-30)
 
 
-def _row(target: Target, scores: list[dict[str, Any]], averaged: int, heat: np.ndarray) -> dict[str, Any]:
-    accuracy, auc = (next(row for row in scores if row["metric"] == metric) for metric in ("accuracy", "auc"))
-    down, across = (
-        (np.array(np.unravel_index(heat.argmax(), heat.shape)) + 0.5) / _CELLS if heat.any() else (np.nan,) * 2
-    )
+def _row(experiment: Experiment, predictions: Sequence[np.ndarray], averaged: int, heat: np.ndarray) -> dict[str, Any]:
+    """Levels are ordered, so the test is of the expected level against the true one."""
+    [target] = experiment.cohort.targets
+    accuracy = _score(experiment, predictions, "accuracy")
+    ordered = replace(experiment, cohort=replace(experiment.cohort, targets=(Target(target.name, target.values),)))
+    expected = [target.probabilities(predicted) @ np.arange(len(target.classes))[:, None] for predicted in predictions]
+    spearman = _score(ordered, expected, "spearman")
+    peak = (np.array(np.unravel_index(heat.argmax(), heat.shape)) + 0.5) / _CELLS if heat.any() else (np.nan, np.nan)
     return {
         **{"target": target.name, "accuracy": accuracy["value"], "baseline": accuracy["baseline"]},
-        **{"auc": auc["value"], "p": auc["p"], "averaged": averaged, "peak_x": across, "peak_y": down},
+        **{"spearman": spearman["value"], "p": spearman["p"], "averaged": averaged},
+        **{"peak_x": peak[1], "peak_y": peak[0]},
     }
+
+
+def _score(experiment: Experiment, predictions: Sequence[np.ndarray], metric: str) -> dict[str, Any]:
+    scores = experiment.scores(collect(experiment.cohort, experiment.folds, predictions))
+    return next(row for row in scores if row["metric"] == metric)
 
 
 def _plot(path: str | Path, rows: list[dict[str, Any]], maps: dict[str, np.ndarray], face: np.ndarray | None) -> None:
@@ -116,7 +134,10 @@ def _plot(path: str | Path, rows: list[dict[str, Any]], maps: dict[str, np.ndarr
             else:
                 note = "no high scorer classed rightly" if row["p"] < SIGNIFICANT else "no better than chance"
             axes.set(
-                title=row["target"], xticks=[], yticks=[], xlabel=f"AUC {row['auc']:.2f}, p = {row['p']:.3f}\n{note}"
+                title=row["target"],
+                xticks=[],
+                yticks=[],
+                xlabel=f"\N{GREEK SMALL LETTER RHO} = {row['spearman']:.2f}, p = {row['p']:.3f}\n{note}",
             )
             axes.spines[:].set_visible(False)
         all_axes[0].figure.colorbar(

@@ -32,6 +32,15 @@ class Features:
     def _rows(self) -> dict[str, int]:
         return {key: row for row, key in enumerate(self.keys)}
 
+    @cached_property
+    def embeddings(self) -> list[slice]:
+        """The columns of each network's `vector`. Scaled one by one, its rarely active units would drown the rest."""
+        places: dict[str, list[int]] = {}
+        for place, name in enumerate(self.names):
+            if (whole := name.rpartition("[")[0]).endswith(".vector"):
+                places.setdefault(whole, []).append(place)
+        return [slice(found[0], found[-1] + 1) for found in places.values()]
+
     def has(self, keys: np.ndarray) -> np.ndarray:
         return np.array([key in self._rows for key in keys], bool)
 

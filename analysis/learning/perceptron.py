@@ -13,9 +13,10 @@ from fx.analysis.learning import settings as model_settings
 from fx.analysis.learning.operations import IMMEDIATE, Operations, sigmoid, softmax
 from fx.analysis.learning.predictors import Chain, Linear, Rectifier, SideBySide
 from fx.analysis.targets import Target, encode, spans
+from fx.extractors.aesthetics.kernel import kernel
 
 _PATIENCE_STEPS = 100
-_DECAYS = (0.9, 0.999)
+_FAST_DECAY, _SLOW_DECAY = 0.9, 0.999
 # Adam moves every weight by about the rate, so a wider layer's output would move by too much. Such a layer also starts
 # small, since few items correct few of its random directions.
 _WIDEST_AT_FULL_RATE = 1000
@@ -93,7 +94,8 @@ class _Network:
         damping = min(1, _WIDEST_AT_FULL_RATE / widths[0])
         self.parameters[0] *= damping / spread
         self._rates[0] *= damping**0.5 / spread
-        self._moments = [np.zeros((2, *values.shape), "f4") for values in self.parameters]
+        self._moments = [np.zeros((2, values.size), "f4") for values in self.parameters]
+        self._by_weights = [np.empty_like(weights) for weights in self.parameters[::2]]
         self.steps = 0
 
     def forward(self, features: np.ndarray, dropout: float = 0) -> list[np.ndarray]:
@@ -116,21 +118,23 @@ class _Network:
         gradient = (output - labels) / len(labels)
         self.steps += 1
         for index in (2, 1, 0):
-            by_weights, by_intercepts = layers[index].T @ gradient, gradient.sum(axis=0)
+            by_weights = np.matmul(layers[index].T, gradient, out=self._by_weights[index])
+            by_intercepts = gradient.sum(axis=0)
             if index:
                 gradient = gradient @ self.parameters[2 * index].T * (layers[index] > 0) / (1 - self._settings.dropout)
-            self._adam(2 * index, by_weights)
-            self._adam(2 * index + 1, by_intercepts)
+            self._update(2 * index, by_weights)
+            self._update(2 * index + 1, by_intercepts)
 
-    def _adam(self, index: int, gradient: np.ndarray) -> None:
-        """In place, with the moments kept as sums, since the first layer may have millions of weights."""
-        (first, second), (fast, slow) = self._moments[index], _DECAYS
-        first *= fast
-        first += gradient
-        second *= slow
-        second += np.square(gradient, out=gradient)
-        step = np.sqrt(second, out=gradient)
-        step += 1e-8
-        np.divide(first, step, out=step)
-        step *= self._rates[index] * (1 - fast) / (1 - fast**self.steps) * ((1 - slow**self.steps) / (1 - slow)) ** 0.5
-        self.parameters[index] -= step
+    def _update(self, index: int, gradient: np.ndarray) -> None:
+        rate = self._rates[index] * (1 - _SLOW_DECAY**self.steps) ** 0.5 / (1 - _FAST_DECAY**self.steps)
+        _adam(self.parameters[index].ravel(), gradient.ravel(), *self._moments[index], np.float32(rate))
+
+
+@kernel
+def _adam(values: np.ndarray, gradient: np.ndarray, first: np.ndarray, second: np.ndarray, rate: float) -> None:
+    """In one pass, since the first layer may have millions of weights."""
+    for at in range(len(values)):
+        # The tiny terms keep a dead unit's moments from decaying into subnormal numbers, which are slow.
+        first[at] += np.float32(1 - _FAST_DECAY) * (gradient[at] + np.float32(1e-20) - first[at])
+        second[at] += np.float32(1 - _SLOW_DECAY) * (gradient[at] * gradient[at] + np.float32(1e-20) - second[at])
+        values[at] -= rate * first[at] / (np.sqrt(second[at]) + np.float32(1e-8))

@@ -1,5 +1,6 @@
 """Imputing, scaling and PCA, fitted to the items that a fold learns from."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -30,9 +31,14 @@ class Preparation:
         return prepared
 
 
-def prepare(features: np.ndarray, components: float | None) -> tuple[Preparation, np.ndarray]:
-    """The preparation, and the features under it. `components` is a count, or below 1 a share of the variance."""
-    scaling = _fit_scaling(features)
+def prepare(
+    features: np.ndarray, components: float | None, pooled: Sequence[slice] = ()
+) -> tuple[Preparation, np.ndarray]:
+    """The preparation, and the features under it. `components` is a count, or below 1 a share of the variance.
+
+    The columns of each of `pooled` share one scale.
+    """
+    scaling = _fit_scaling(features, pooled)
     scaled = scaling.apply(IMMEDIATE, features)
     if components is None or not scaled.any():
         return scaling, scaled
@@ -40,7 +46,7 @@ def prepare(features: np.ndarray, components: float | None) -> tuple[Preparation
     return Preparation(scaling.means, scaling.scales, projection), scores
 
 
-def _fit_scaling(features: np.ndarray) -> Preparation:
+def _fit_scaling(features: np.ndarray, pooled: Sequence[slice]) -> Preparation:
     means = features.mean(axis=0, dtype=float)
     centred = features - means.astype("f4")
     if len(gappy := np.flatnonzero(np.isnan(means))):
@@ -49,6 +55,8 @@ def _fit_scaling(features: np.ndarray) -> Preparation:
         centred[:, gappy] = np.where(known, features[:, gappy] - means[gappy], 0)
     deviations = np.sqrt(np.einsum("ij,ij->j", centred, centred) / len(features))
     varies = deviations > np.maximum(_CONSTANT_BELOW * np.abs(means), 1e-30)
+    for columns in pooled:
+        deviations[columns] = np.sqrt(np.square(deviations[columns]).mean())
     return Preparation(means.astype("f4"), np.divide(1, deviations, out=np.zeros_like(deviations), where=varies))
 
 

@@ -10,7 +10,6 @@ from fx.analysis.cohort import Cohort
 from fx.analysis.features import Features
 from fx.analysis.learning.forest import fit_forest
 from fx.analysis.learning.operations import IMMEDIATE
-from fx.analysis.learning.perceptron import fit_perceptron
 from fx.analysis.learning.predictors import Chain, Columns, Predictor, SideBySide
 from fx.analysis.learning.preparation import Preparation, prepare
 from fx.analysis.learning.selection import Selection
@@ -21,7 +20,7 @@ from fx.featurestore.catalog import Recipe
 if TYPE_CHECKING:
     import onnx
 
-_JOINT_MODELS: dict[str, Any] = {"mlp": fit_perceptron, "forest": fit_forest}
+_JOINT_MODELS = ("mlp", "forest")
 _ROWS_AT_ONCE = 2048
 
 
@@ -72,7 +71,7 @@ class TabularLearner:
         return self.features.has(keys)
 
     def fit(self, cohort: Cohort, seed: int) -> TabularModel:
-        preparation, prepared = prepare(self.features.of(cohort.keys), self.components)
+        preparation, prepared = prepare(self.features.of(cohort.keys), self.components, self.features.embeddings)
         if len(cohort.targets) > 1 and (self.selection or (self.separate and self.model in _JOINT_MODELS)):
             alone = (replace(cohort, targets=(target,)) for target in cohort.targets)
             predictor: Predictor = SideBySide([self._fit_prepared(prepared, one, seed) for one in alone])
@@ -87,8 +86,12 @@ class TabularLearner:
         return Chain((Columns(chosen), self._fit_model(prepared.take(chosen, axis=1), prepared, cohort, seed)))
 
     def _fit_model(self, chosen: np.ndarray, prepared: np.ndarray, cohort: Cohort, seed: int) -> Predictor:
-        if self.model in _JOINT_MODELS:
-            return _JOINT_MODELS[self.model](chosen, cohort, self.settings, seed)
+        if self.model == "mlp":
+            from fx.analysis.learning.perceptron import fit_perceptron  # It brings in numba.
+
+            return fit_perceptron(chosen, cohort, self.settings, seed)
+        if self.model == "forest":
+            return fit_forest(chosen, cohort, self.settings, seed)
         kind = solver_for(self.model, self.settings, len(cohort))
         solver, folds = kind(chosen, self.settings, seed), []
         if is_tuned(solver):

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     "--levels", metavar="N", type=int, default=6, show_default=True, help="Equal parts of each score's range."
 )
 @click.option("--high", metavar="N", type=int, help="How many of the top levels are high.  [default: half]")
+@click.option("--channel-means", is_flag=True, help="Weight a channel by its mean gradient, not each cell by its own.")
 @learning.settings_option
 @learning.scheme_options
 @plot_option
