@@ -27,7 +27,7 @@ _NUMPY: dict[str, Callable[..., np.ndarray]] = {
     "Exp": np.exp,
     "Clip": np.clip,
     "IsNaN": np.isnan,
-    "Where": np.where,
+    "Where": lambda condition, chosen, other: np.where(condition, chosen, other) if condition.any() else other,
     "Sigmoid": sigmoid,
     "Softmax": softmax,
     "Relu": lambda values: np.maximum(values, 0),
