@@ -1,8 +1,6 @@
 """How `fx extract` scales with small stills: time, memory, files a table, and a rerun with nothing to do."""
 
-import contextlib
 import resource
-import subprocess
 import sys
 import time
 from dataclasses import dataclass
@@ -11,7 +9,7 @@ from pathlib import Path
 import click
 import cv2
 import numpy as np
-import psutil
+from memory import peaks
 
 from fx.featurestore import Store
 from fx.pipeline.recipes import settle
@@ -44,16 +42,8 @@ def write_stills(folder: Path, count: int) -> None:
 
 def run_fx(store: Path, *arguments: str | Path) -> Cost:
     started, before = time.perf_counter(), _children_cpu_seconds()
-    command = [Path(sys.executable).with_name("fx"), "--store", store, "extract", "--corpus", CORPUS, *arguments]
-    run, main, worker = psutil.Popen(command, stdout=sys.stderr, stderr=subprocess.DEVNULL), 0, 0
-    while run.poll() is None:
-        with contextlib.suppress(psutil.Error):
-            main = max(main, run.memory_info().rss)
-            worker = max([worker, *(child.memory_info().rss for child in run.children())])
-        time.sleep(0.1)
-    if run.returncode:
-        raise click.ClickException(f"fx exited with {run.returncode}.")
-    return Cost(time.perf_counter() - started, _children_cpu_seconds() - before, main / 1e6, worker / 1e6)
+    memory = peaks([Path(sys.executable).with_name("fx"), "--store", store, "extract", "--corpus", CORPUS, *arguments])
+    return Cost(time.perf_counter() - started, _children_cpu_seconds() - before, *memory)
 
 
 def mark_defaults_done(store: Store) -> None:

@@ -8,6 +8,7 @@ from functools import partial
 from typing import Any
 
 import av
+import cv2
 import numpy as np
 from av.video.reformatter import ColorRange, VideoReformatter
 
@@ -112,7 +113,7 @@ def _deinterlaced(pixels: np.ndarray) -> np.ndarray:
         return pixels
     result = pixels.copy()
     above, below = pixels[:-2:2], pixels[2::2]
-    result[1:-1:2] = np.minimum(np.maximum(pixels[1:-1:2], np.minimum(above, below)), np.maximum(above, below))
+    result[1:-1:2] = cv2.min(cv2.max(pixels[1:-1:2], cv2.min(above, below)), cv2.max(above, below))
     if len(pixels) % 2 == 0:
         result[-1] = pixels[-2]
     return result

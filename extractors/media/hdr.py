@@ -10,6 +10,7 @@ _REFERENCE_WHITE, _HLG_PEAK, _PQ_PEAK = 203, 1000, 10_000
 _HLG_SYSTEM_GAMMA, _SDR_GAMMA = 1.2, 2.4
 _KNEE = 0.6
 """Light above this share of reference white is compressed, so that highlights keep their detail."""
+_DARKEST = 1e-9
 _LUMINANCE = np.array([[0.2627, 0.6780, 0.0593]], np.float32)
 _BT_2020_TO_709 = np.array(
     [[1.6605, -0.5876, -0.0728], [-0.1246, 1.1329, -0.0083], [-0.0182, -0.1006, 1.1187]], np.float32
@@ -27,20 +28,21 @@ _PQ_LIGHT = ((np.maximum(_PQ_ROOT - 107 / 128, 0) / (2413 / 128 - 2392 / 128 * _
 
 def _from_hlg(pixels: np.ndarray) -> np.ndarray:
     scene = cv2.LUT(pixels, _HLG_SCENE_LIGHT)
-    gain = cv2.transform(scene, _LUMINANCE) ** (_HLG_SYSTEM_GAMMA - 1) * (_HLG_PEAK / _REFERENCE_WHITE)
-    return _shown(scene * gain[..., None])
+    luminance = np.maximum(cv2.transform(scene, _LUMINANCE), _DARKEST)
+    return _shown(scene, cv2.pow(luminance, _HLG_SYSTEM_GAMMA - 1) * (_HLG_PEAK / _REFERENCE_WHITE))
 
 
 def _from_pq(pixels: np.ndarray) -> np.ndarray:
-    return _shown(cv2.LUT(pixels, _PQ_LIGHT) * (_PQ_PEAK / _REFERENCE_WHITE))
+    return _shown(cv2.LUT(pixels, _PQ_LIGHT), _PQ_PEAK / _REFERENCE_WHITE)
 
 
-def _shown(light: np.ndarray) -> np.ndarray:
-    """`light` is 1 at reference white. All three channels are dimmed alike, which keeps the hue."""
-    light = np.maximum(cv2.transform(light, _BT_2020_TO_709), 0)
-    excess = np.maximum(np.maximum.reduce([light[..., 0], light[..., 1], light[..., 2]]) - _KNEE, 0)
-    light *= ((_KNEE + (1 - _KNEE) * excess / (excess + 1 - _KNEE)) / (_KNEE + excess))[..., None]
-    return cv2.convertScaleAbs(light ** (1 / _SDR_GAMMA), alpha=255)
+def _shown(light: np.ndarray, gain: np.ndarray | float) -> np.ndarray:
+    """`light` times `gain` is 1 at reference white. All three channels are dimmed alike, which keeps the hue."""
+    red, green, blue = channels = cv2.split(cv2.transform(light, _BT_2020_TO_709))
+    excess = np.maximum(cv2.max(cv2.max(red, green), blue) * gain - _KNEE, 0)
+    gain = gain * (_KNEE + (1 - _KNEE) * excess / (excess + (1 - _KNEE))) / (_KNEE + excess)
+    shown = (cv2.pow(np.maximum(channel * gain, _DARKEST), 1 / _SDR_GAMMA) for channel in channels)
+    return cv2.merge([cv2.convertScaleAbs(channel, alpha=255) for channel in shown])
 
 
 TONE_MAPS: dict[int, Callable[[np.ndarray], np.ndarray]] = {16: _from_pq, 18: _from_hlg}
