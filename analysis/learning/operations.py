@@ -19,7 +19,7 @@ def sigmoid(scores: np.ndarray) -> np.ndarray:
     return 0.5 + 0.5 * np.tanh(scores / 2)
 
 
-_NUMPY: dict[str, Callable[..., np.ndarray]] = {
+_NUMPY: dict[str, Callable[..., Any]] = {
     "Add": np.add,
     "Sub": np.subtract,
     "Mul": np.multiply,

@@ -7,15 +7,11 @@ import numpy as np
 from fx.extractors.media.kinds import IMAGE_SUFFIXES
 from fx.featurestore.spreadsheets import Sheet
 from fx.pipeline.files import list_folder
+from fx.pipeline.labels.values import SPLITS
 from fx.pipeline.matching import ITEM_COLUMNS, ItemNames
 from fx.schemas.exceptions import UsageError
 
 TRAIN, VALIDATION = "train", "validation"
-_SPLITS = {
-    **dict.fromkeys(("train", "training"), TRAIN),
-    **dict.fromkeys(("validation", "val", "valid", "dev"), VALIDATION),
-    **dict.fromkeys(("test", "testing"), "test"),
-}
 _HELD_OUT_SHARE = 0.15
 
 
@@ -45,9 +41,9 @@ def splits(sheet: Sheet, seed: int) -> np.ndarray:
     if sheet.find("split"):
         names = sheet.texts("split")
         for index, name in enumerate(names):
-            if (name or "").casefold() not in _SPLITS:
+            if (name or "").casefold() not in SPLITS:
                 raise sheet.error(index, f"split must be train, validation or test, not {name or ''!r}.")
-        return np.array([_SPLITS[str(name).casefold()] for name in names])
+        return np.array([SPLITS[str(name).casefold()] for name in names])
     subjects = sheet.texts("subject") if sheet.find("subject") else [None] * len(sheet.rows)
     keys = [f"subject {subject.casefold()}" if subject else f"row {index}" for index, subject in enumerate(subjects)]
     distinct, units = np.unique(keys, return_inverse=True)
