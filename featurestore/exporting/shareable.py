@@ -11,11 +11,9 @@ from fx.featurestore.exporting.local_paths import LocalPaths
 from fx.featurestore.parquet import ParquetEncoder
 from fx.featurestore.parts import opened
 from fx.featurestore.snapshot import Snapshot
-from fx.schemas.labels import LABEL_VALUES, RATER_VALUES
 from fx.schemas.records import ERRORS, RUNS
 
 _RECORDS = {ERRORS.name: ("cause",), RUNS.name: ("settings", "models", "versions")}
-_DATA = {LABEL_VALUES.name: ("text",), RATER_VALUES.name: ("text",)}
 _FOOTER_RECORDS = (b"fx.recipe", b"fx.provenance")
 
 
@@ -23,9 +21,11 @@ def shareable(pinned: Snapshot, paths: LocalPaths, scratch: Path) -> Snapshot:
     """The same snapshot, with a cleaned copy in `scratch` in place of each part that may need one."""
     origins = dict(pinned.origins)
 
-    def cleaned(table: str, part: Path) -> Path:
+    def cleaned(table: str, corpus: str, part: Path) -> Path:
         columns = dict.fromkeys(_RECORDS.get(table, ()), paths.from_record)
-        columns |= dict.fromkeys(_DATA.get(table, ()), paths.from_data)
+        if pinned.catalog.corpus(corpus).recipes.get(table, {}).get("imported"):
+            texts = {field.name for field in pinned.catalog.schema(table) if field.type == pa.string()}
+            columns = dict.fromkeys(texts - {"item", pinned.catalog.key(table)}, paths.from_data)
         with opened(part, shown=origins[part]) as file:
             footer = file.metadata.metadata or {}
             clean = {key: paths.from_record(footer[key].decode()).encode() for key in _FOOTER_RECORDS if key in footer}
@@ -38,7 +38,7 @@ def shareable(pinned: Snapshot, paths: LocalPaths, scratch: Path) -> Snapshot:
         return copy
 
     files = {
-        table: {corpus: [cleaned(table, part) for part in parts] for corpus, parts in corpora.items()}
+        table: {corpus: [cleaned(table, corpus, part) for part in parts] for corpus, parts in corpora.items()}
         for table, corpora in pinned.files.items()
     }
     return dataclasses.replace(pinned, files=files, origins=origins)
@@ -54,7 +54,8 @@ def _rewrite(
         for group in range(file.num_row_groups):
             for batch in file.read_row_group(group).to_batches():
                 for name, clean in columns.items():
-                    texts = pa.array([text and clean(text) for text in batch[name].to_pylist()], pa.string())
+                    coded = batch[name].dictionary_encode()
+                    texts = pa.array(map(clean, coded.dictionary.to_pylist()), pa.string()).take(coded.indices)
                     batch = batch.set_column(batch.schema.get_field_index(name), batch.schema.field(name), texts)
                 encoder.write(batch)
         encoder.add_to_footer({key.decode(): text.decode() for key, text in footer.items() if key.startswith(b"fx.")})

@@ -4,7 +4,6 @@ from datetime import date, time
 from decimal import Decimal
 from typing import Any
 
-import msgspec
 import pyarrow as pa
 
 from fx.featurestore.formats.kernels import cast
@@ -31,6 +30,8 @@ def holds_float32(kind: pa.DataType) -> bool:
 
 def to_json(value: Any) -> str:
     """JSON has no NaN and no infinity, so those become null."""
+    import msgspec
+
     return msgspec.json.format(msgspec.json.encode(value), indent=0).decode()
 
 
