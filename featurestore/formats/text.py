@@ -3,6 +3,7 @@
 import re
 import shutil
 from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from itertools import chain, islice
 from operator import call
 from typing import IO, Any
@@ -40,7 +41,10 @@ def write_text(reader: pa.RecordBatchReader, sink: IO[bytes]) -> None:
 
 def _rows(reader: pa.RecordBatchReader) -> Iterator[_Row]:
     for batch in reader:
-        yield from zip(*map(_cells, batch.columns), strict=True)
+        # While Arrow spells one column, Python is free to join another's.
+        with ThreadPoolExecutor(2) as threads:
+            columns = list(threads.map(_cells, batch.columns))
+        yield from zip(*columns, strict=True)
 
 
 def _cells(column: pa.Array) -> list[str]:

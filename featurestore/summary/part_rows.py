@@ -11,6 +11,9 @@ import pyarrow as pa
 from fx.featurestore.parts import opened
 from fx.schemas.summary import Measure
 
+# Neighbouring measures share columns.
+_COLUMNS_KEPT = 3
+
 
 class PartRows:
     """Only the row groups that hold a chosen item."""
@@ -20,11 +23,17 @@ class PartRows:
         found = (self._coded([group], "item", numbers) for group in range(file.num_row_groups))
         held = {group: owners for group, owners in enumerate(found) if owners.max(initial=-1) >= 0}
         self._groups = list(held)
+        self._recent: dict[str, np.ndarray] = {}
         self.owners: np.ndarray = np.concatenate([np.zeros(0, np.int32), *held.values()])
         """The number of each row's item; -1 if it is not chosen."""
 
     def numbers(self, name: str) -> np.ndarray:
         """NaN for NULL and for infinity. One more NaN follows the last row, for the padding of blocks."""
+        if name not in self._recent:
+            self._recent = dict(list(self._recent.items())[-_COLUMNS_KEPT + 1 :]) | {name: self._numbers(name)}
+        return self._recent[name]
+
+    def _numbers(self, name: str) -> np.ndarray:
         column = self._read(self._groups, name)
         kind = np.float32 if column.type in (pa.float32(), pa.bool_()) else np.float64
         chunks = (chunk.cast(pa.from_numpy_dtype(kind), safe=False) for chunk in column.chunks)
@@ -46,7 +55,7 @@ class PartRows:
         else:
             values = self.numbers(measure.source)
         if measure.gate:
-            values[self.measured(measure.gate)[0] != 1] = np.nan
+            values = np.where(self.numbers(measure.gate.source) >= measure.gate.threshold, values, np.nan)
         return values, labels
 
     def _coded(self, groups: list[int], name: str, codes: Mapping[str, int]) -> np.ndarray:
