@@ -1,0 +1,52 @@
+"""Means over items, with intervals and tests that leave out one subject at a time.
+
+Unlike a bootstrap's, these intervals stay honest for a group of a few subjects, and small p-values cost nothing.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy import stats
+
+from fx.analysis.statistics.basics import two_sided_p
+
+
+class Estimate(NamedTuple):
+    value: float
+    low: float = np.nan
+    high: float = np.nan
+    """The 95% interval's ends; NaN with one subject."""
+    p: float = np.nan
+    """Two-sided, against 0."""
+
+
+def mean_of(values: np.ndarray, groups: np.ndarray) -> Estimate:
+    """`groups` has each item's subject."""
+    subjects = np.unique(groups, return_inverse=True)[1]
+    if not subjects.any():
+        return Estimate(values.mean() if len(values) else np.nan)
+    return _estimate(values.mean(), _without_each(values, subjects, np.ones(len(values))), subjects.max())
+
+
+def difference_of(values: np.ndarray, groups: np.ndarray, is_member: np.ndarray) -> Estimate:
+    """The members' mean less that of the others. A subject may have items on both sides."""
+    fewest = min(len(np.unique(groups[side])) for side in (is_member, ~is_member))
+    value = values[is_member].mean() - values[~is_member].mean() if fewest else np.nan
+    if fewest < 2:
+        return Estimate(value)
+    subjects = np.unique(groups, return_inverse=True)[1]
+    inside, outside = (_without_each(values, subjects, side) for side in (is_member, ~is_member))
+    return _estimate(value, inside - outside, fewest - 1)
+
+
+def _without_each(values: np.ndarray, subjects: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    sums, sizes = np.bincount(subjects, values * counts), np.bincount(subjects, counts)
+    return (sums.sum() - sums) / (sizes.sum() - sizes)
+
+
+def _estimate(value: float, without_each: np.ndarray, degrees: int) -> Estimate:
+    error = without_each.std() * (len(without_each) - 1) ** 0.5
+    reach = error * stats.t.ppf(0.975, degrees)
+    # Without any variation, what is left is rounding.
+    p = float(two_sided_p(value / error, degrees)) if error > 1e-12 * (1 + abs(value)) else np.nan
+    return Estimate(float(value), float(value - reach), float(value + reach), p)
