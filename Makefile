@@ -10,6 +10,7 @@ install: .venv/installed
 .venv/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
 	$(PIP_INSTALL) .
+	$(BIN)/python -m compileall -q $(PARTS)
 	touch $@
 
 .venv/installed-dev: .venv/installed

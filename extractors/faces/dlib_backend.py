@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from fx.extractors.faces.detector import Reach, TileChoice
+from fx.extractors.faces.detector import Reach, TileChoice, check_face_count
 from fx.extractors.faces.finding import Face, FaceFinder, agree
 from fx.extractors.faces.mesh import fit_meshes
 from fx.extractors.media.picture import Picture, Region
@@ -48,6 +48,7 @@ class DlibFinder(FaceFinder):
         pixels = picture.sample(picture.whole, (picture.width, picture.height))
         # dlib's own way to find smaller faces is to double the picture.
         boxes, margins, _ = detector.run(pixels, max(0, math.ceil(math.log2(_HOG_WINDOW / self._reach.pixels))))
+        check_face_count(len(boxes))
         faces = []
         for box, margin in zip(boxes, margins, strict=True):
             # dlib counts pixels by their centres.

@@ -32,10 +32,14 @@ class Output(Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unkno
     activation: Literal["none", "softmax", "sigmoid"] = "none"
     tensor: str = ""
     """The graph's output. By default, outputs are taken in order."""
+    range: tuple[float, float] | None = None
+    """Of a number. The summary's histogram covers it."""
 
     def __post_init__(self) -> None:
         if bool(self.name) == bool(self.columns) or (self.columns and self.classes):
             raise ValueError("an output has a `name`, a `name` and `classes`, or only `columns`")
+        if self.range and (self.classes or not -math.inf < self.range[0] < self.range[1] < math.inf):
+            raise ValueError("an output's `range` is a number's lower end, then its higher one")
         if len(self.classes) == 1:
             raise ValueError("`classes` needs two names or more")
         if self.activation == "softmax" and len(self.value_columns) == 1:

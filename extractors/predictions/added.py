@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from functools import cache
 from typing import Any, ClassVar
 
+import numpy as np
 import pyarrow as pa
 
-from fx.extractors.extractor import Columns, Extractor, Need
+from fx.extractors.extractor import Columns, Division, Extractor, Need
 from fx.extractors.models.added import added_models
 from fx.extractors.models.described import DescribedModel
 from fx.extractors.models.manifest import Output
@@ -60,6 +61,7 @@ def extractor_for(model: DescribedModel) -> Any:
         "summary": model.purpose,
         "tables": (table,),
         "needs": (Need.FACES,) if on_faces else (),
+        "division": Division.BY_STRETCH,
         "model": model,
     }
     return _MadeForModel(model.name, (_AddedNetwork,), declaration)
@@ -67,8 +69,9 @@ def extractor_for(model: DescribedModel) -> Any:
 
 def _fields(output: Output) -> Iterator[pa.Field]:
     if not output.classes:
+        span = " to ".join(np.format_float_positional(end, trim="-") for end in output.range or ())
         for name, label in zip(output.value_columns, output.columns or [output.name], strict=True):
-            yield column(name, pa.float32(), f"The network's value for {label}.")
+            yield column(name, pa.float32(), f"The network's value for {label}.", range=span)
         return
     for name, label in zip(output.value_columns, output.classes, strict=True):
         yield column(name, pa.float32(), f"Probability that {output.name} is {label}.", range="0 to 1")

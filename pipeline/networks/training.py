@@ -142,13 +142,21 @@ def _manifest(targets: Sequence[Target], options: Options, terms: Terms, table: 
     purpose = terms.purpose or f"Predicts {' and '.join(target.name for target in targets)} from a face"
     terms = structs.replace(terms, purpose=purpose, source=terms.source or f"Trained on {table.name}")
     try:
-        outputs = tuple(
-            Output(name=target.name, classes=target.classes if isinstance(target, ClassTarget) else ())
-            for target in targets
-        )
+        outputs = tuple(map(_output, targets))
         return Manifest(**structs.asdict(terms), input="face", size=options.size, scale=options.scale, outputs=outputs)
     except ValueError as error:
         raise UsageError(f"These labels cannot become a table: {error}. Rename the column or the class.") from None
+
+
+def _output(target: Target) -> Output:
+    if isinstance(target, ClassTarget):
+        return Output(name=target.name, classes=target.classes)
+    # Whole numbers, since a scale's own ends are seldom among the labels.
+    ends = target.labels[np.isfinite(target.labels)]
+    return Output(
+        name=target.name,
+        range=(float(np.floor(ends.min())), float(np.ceil(ends.max()))) if len(set(ends)) > 1 else None,
+    )
 
 
 def _check_enough(targets: Sequence[Target], training: np.ndarray, held_out: np.ndarray) -> None:
