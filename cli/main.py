@@ -8,6 +8,7 @@ from typing import Any
 import click
 
 from fx.cli.analyze import analyze
+from fx.cli.completion import add_completers, completion
 from fx.cli.corpus import corpus
 from fx.cli.doctor import doctor
 from fx.cli.events import events
@@ -19,7 +20,9 @@ from fx.cli.options import store_option
 from fx.cli.predict import predict
 from fx.cli.query import query
 from fx.cli.ratings import ratings
+from fx.cli.report import report
 from fx.cli.schema import schema
+from fx.cli.show import show
 from fx.cli.store import store
 from fx.cli.train import train
 from fx.cli.trials import trials
@@ -73,7 +76,8 @@ def main() -> None:
 
 
 for command in (
-    *(extract, corpus, query, schema, export, store, models, doctor),
+    *(extract, corpus, query, schema, show, report, export, store, models, doctor, completion),
     *(labels, ratings, events, trials, train, predict, analyze),
 ):
     main.add_command(command)
+add_completers(main)

@@ -1,0 +1,1 @@
+"""Look at what is stored: drawn on an item's media, or as a page on a corpus's quality."""
