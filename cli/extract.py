@@ -1,5 +1,8 @@
 """`fx extract`."""
 
+import contextlib
+import signal
+from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -14,8 +17,15 @@ if TYPE_CHECKING:
 SOME_ITEMS_FAILED = 3
 
 
-class _WithFeatures(click.Command):
+class _ExtractCommand(click.Command):
     """Adds the extractors' declarations to the help, and imports them only then."""
+
+    def invoke(self, context: click.Context) -> Any:
+        from fx.pipeline.hosts import head_start
+
+        # Before `pass_store` brings in Arrow.
+        with _explaining_stops(), head_start() if context.params["ray"] is None else contextlib.nullcontext():
+            return super().invoke(context)
 
     def format_epilog(self, context: click.Context, formatter: click.HelpFormatter) -> None:
         from fx.extractors.media.rgbd_settings import RGBD, RgbdSettings
@@ -37,7 +47,16 @@ def _parse_settings(context: click.Context, parameter: click.Parameter, texts: t
     return dict(text.split("=", 1) for text in texts)
 
 
-@click.command(cls=_WithFeatures)
+@contextlib.contextmanager
+def _explaining_stops() -> Iterator[None]:
+    try:
+        yield
+    except (KeyboardInterrupt, SystemExit) as stop:
+        click.echo("Stopped. Finished items are kept; run the command again to carry on.", err=True)
+        raise stop if isinstance(stop, SystemExit) else SystemExit(128 + signal.SIGINT) from None
+
+
+@click.command(cls=_ExtractCommand)
 @click.argument("path", required=False, type=click.Path(path_type=Path))
 @click.option("--corpus", metavar="NAME", help="The corpus.  [default: named after PATH]")
 @click.option("--features", metavar="A,B", multiple=True, help="What to compute.  [default: what the corpus has]")
@@ -45,6 +64,11 @@ def _parse_settings(context: click.Context, parameter: click.Parameter, texts: t
 @click.option("--set", "settings", metavar="NAME.KEY=VALUE", multiple=True, callback=_parse_settings, help="A setting.")
 @click.option("--gpu", is_flag=True, help="Run the networks with CUDA, or stop and say why not.")
 @click.option("--workers", metavar="N", type=int, help="Worker processes.  [default: one a core]")
+@click.option("--shard", metavar="I/N", help="Do only part I of N, in a job array. I counts from 1; 0 is taken for N.")
+@click.option("--ray", metavar="ADDRESS", help="Run the workers on a Ray cluster: HOST:PORT, auto or local.")
+@click.option(
+    "--patience", metavar="S", type=float, help="Give up a file after S seconds without progress.  [default: 180]"
+)
 @click.option("--replace", is_flag=True, help="Redo the tables that were made with other settings or versions.")
 @click.option("--prune", is_flag=True, help="Delete the rows of files that are no longer in the folder.")
 @pass_store

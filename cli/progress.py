@@ -37,6 +37,8 @@ def summary(report: "Report") -> str:
     lines += [f"  {row['item']!r}: {row['cause']}" for row in report.errors.slice(0, _LISTED).to_pylist()]
     if report.failed > _LISTED:
         lines.append('  For all of them: fx query "select * from errors"')
+    if report.elsewhere:
+        lines.append(f"Files left to the other shards: {report.elsewhere:,}.")
     if report.unknown:
         kinds = [f"{count:,} {ascii(suffix)[1:-1] or 'without a suffix'}" for suffix, count in report.unknown.items()]
         listed = ", ".join(kinds[:_LISTED] + ["..."] * (len(kinds) > _LISTED))

@@ -22,6 +22,7 @@ def mark_shots(frames: Iterable[Frame]) -> Iterator[Frame]:
 
     def decide() -> Frame:
         frame, change = waiting.popleft()
+        frame.changes_before = tuple(before)
         usual = max(before, default=0.0)
         settles = change > _STANDS_OUT * max((later for _, later in waiting), default=0.0)
         is_cut = change > max(_SLIGHT, _STANDS_OUT * usual) and (settles or (change > _DRASTIC and bool(before)))

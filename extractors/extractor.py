@@ -29,6 +29,21 @@ class Need(Enum):
     SOUND = "sound"
 
 
+class Division(Enum):
+    """How an extractor can take part when several workers share a long video."""
+
+    NONE = "none"
+    """One instance sees the whole item."""
+    BY_STRETCH = "by stretch"
+    """Each stretch has an instance of its own, which is first shown the sampled frame before it, without faces.
+
+    Rows may depend on nothing earlier. Frame numbers and tracklets are provisional, and are put right only in the
+    columns `frame` and `track`. Yet another instance revises the rows. It cannot need silhouettes or sound.
+    """
+    BY_NOTES = "by notes"
+    """Workers take its `note` of each window. One instance then sees all windows, without pixels or meshes."""
+
+
 @dataclass(frozen=True)
 class NoSettings:
     pass
@@ -46,6 +61,8 @@ class Extractor:
     builds_on: ClassVar[tuple[str, ...]] = ()
     """Features whose stored rows it is computed from, instead of from the media. The pipeline does that."""
     is_default: ClassVar[bool] = False
+    division: ClassVar[Division] = Division.NONE
+    """It is not inherited, since a subclass may keep more state."""
     Settings: ClassVar[type] = NoSettings
     """A frozen dataclass whose fields are made with `fx.extractors.settings.setting`."""
 
@@ -63,9 +80,18 @@ class Extractor:
         """Override it where `needs` depends on the settings."""
         return cls.needs
 
+    @classmethod
+    def division_with(cls, settings: Any) -> Division:
+        """Override it where `division` depends on the settings."""
+        return vars(cls).get("division", Division.NONE)
+
     def begin(self, source: Source) -> bool:
         """Whether it has anything to say about this item."""
         return source.has_colour
+
+    def note(self, window: "Window") -> Any:
+        """What `extract` needs to know of this window's pixels and meshes, if the division is `BY_NOTES`."""
+        return None
 
     def extract(self, window: "Window") -> Mapping[Table, Columns]:
         """This window's rows. A `track` column takes tracklets, which fx replaces with tracks."""

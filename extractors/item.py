@@ -1,18 +1,15 @@
 """Decode one item once, and give its frames and sound to every extractor that was asked for."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-import pyarrow as pa
-
-from fx.extractors.columns import to_arrow, to_batch, to_numpy
 from fx.extractors.cuts import mark_shots
-from fx.extractors.extractor import Columns, Extractor, Need
+from fx.extractors.drafting import Drafting, Features
+from fx.extractors.extractor import Need
 from fx.extractors.faces.extractors import FaceSettings
-from fx.extractors.faces.people import People, identify
+from fx.extractors.faces.people import identify
 from fx.extractors.faces.tracker import Tracker
 from fx.extractors.media.source import Source
 from fx.extractors.models.model import Infer
@@ -23,13 +20,15 @@ from fx.extractors.window import Frame
 from fx.extractors.windowing import tracked_windows
 from fx.schemas.table import Table
 
+Report = Callable[[int], None]
+"""Hears the number of frames done, after each step of the work."""
+
 
 @dataclass(frozen=True)
 class Job:
     """What to compute. `faces` sets the shared step, whether or not its own tables are asked for."""
 
-    features: Mapping[type[Extractor], Any]
-    """Each extractor with its settings."""
+    features: Features
     faces: FaceSettings
     fps: float | None = None
 
@@ -43,66 +42,37 @@ class Extraction:
 
 
 def extract_item(
-    source: Source, item: str, job: Job, infer: Infer, scratch: Path, report: Callable[[int, float], None] | None = None
+    source: Source, item: str, job: Job, infer: Infer, scratch: Path, report: Report = lambda _: None
 ) -> Extraction:
-    """Raises `MediaError` if nothing can be read. `report` hears the frames read so far, and the share of the file."""
-    asked = [kind(settings, infer) for kind, settings in job.features.items()]
-    drafts = {table: (extractor, Spool(scratch)) for extractor in asked for table in extractor.tables}
-    extractors = [extractor for extractor in asked if extractor.begin(source)]
-    needs = {extractor: extractor.needs_with(extractor.settings) for extractor in extractors}
-    steps = {need for its_needs in needs.values() for need in its_needs}
-    tracker = Tracker(job.faces.finder(infer)) if Need.FACES in steps and source.has_colour else None
-    silhouettes = Silhouettes(infer, source) if Need.SILHOUETTES in steps else None
-
-    def keep(results: Mapping[Table, Columns]) -> None:
-        for table, columns in results.items():
-            if len(next(iter(columns.values()))):
-                drafts[table][1].append(to_batch(table, columns))
-
-    def hear(samples: np.ndarray) -> None:
-        for extractor in extractors:
-            if Need.SOUND in needs[extractor]:
-                keep(extractor.hear(samples))
-
-    source.on_sound = hear if Need.SOUND in steps else None
+    """Raises `MediaError` if nothing can be read."""
+    drafting = Drafting(source, job.features, infer, scratch)
+    tracker = Tracker(job.faces.finder(infer)) if Need.FACES in drafting.needs and source.has_colour else None
+    silhouettes = Silhouettes(infer, source) if Need.SILHOUETTES in drafting.needs else None
+    source.on_sound = drafting.hear if Need.SOUND in drafting.needs else None
     facts: dict[str, Any] = dict.fromkeys(("width", "height", "n_frames"))
-    for window in tracked_windows(mark_shots(_frames(source, job.fps)), tracker, job.faces.search_every):
+    for window in tracked_windows(marked_frames(source, job.fps), tracker, job.faces.search_every):
         if silhouettes:
             silhouettes.annotate(window)
-        for extractor in extractors:
-            keep(extractor.extract(window))
+        drafting.extract(window)
         last = window.frames[-1]
         facts.update(width=last.picture.width, height=last.picture.height, n_frames=last.index + 1)
         # The loop would otherwise hold this window's pixels while it decodes the next one's.
         del window, last
-        if report:
-            report(facts["n_frames"], source.progress)
-    for extractor in extractors:
-        keep(extractor.finish())
+        report(facts["n_frames"])
+    drafting.finish()
 
     people = identify(tracker.tracklets if tracker else [], job.faces.main)
-    rows = {table: _final(item, source, table, *draft, people, scratch) for table, draft in drafts.items()}
+    rows = {table: Spool(scratch) for table in drafting.drafts}
+    for table, draft in drafting.drafts.items():
+        for batch in draft:
+            rows[table].append(drafting.final(item, table, batch, people))
+            report(facts["n_frames"] or 0)
     return Extraction({"kind": source.kind, "duration": source.duration, **facts}, source.damage, rows)
 
 
-def _frames(source: Source, fps: float | None) -> Iterator[Frame]:
+def marked_frames(source: Source, fps: float | None) -> Iterator[Frame]:
+    """Numbered from 0, with their cuts and with what `fps` keeps."""
     sampler = Sampler(fps if source.is_timed else None)
-    for index, (t, picture) in enumerate(source.frames()):
-        yield Frame(index, t, picture, sampled=sampler.takes(t))
-
-
-def _final(
-    item: str, source: Source, table: Table, extractor: Extractor, draft: Spool, people: People, scratch: Path
-) -> Spool:
-    final = Spool(scratch)
-    for rows in draft:
-        if "track" in table.types and not rows["track"].null_count:
-            tracks = to_arrow(people.track_of[to_numpy(rows["track"])], pa.int32())
-            rows = rows.set_column(rows.schema.get_field_index("track"), "track", tracks)
-        rows = extractor.revise(table, rows, people)
-        given = {"item": to_arrow([item] * rows.num_rows, pa.string())}
-        if not source.is_timed:
-            given["t"] = pa.nulls(rows.num_rows, pa.float64())
-        columns = [given[name] if name in given else rows[name] for name in table.types]
-        final.append(pa.RecordBatch.from_arrays(columns, schema=table.arrow))
-    return final
+    return mark_shots(
+        Frame(index, t, picture, sampled=sampler.takes(t)) for index, (t, picture) in enumerate(source.frames())
+    )

@@ -14,7 +14,7 @@ _COLUMN_OVERHEAD_BYTES = 512
 
 
 class Spool:
-    """Batches of one schema, to be read once. It can be pickled, to hand them to another process on this machine."""
+    """Batches of one schema, to be read once. It can be pickled, for another process that sees its folder."""
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder
@@ -40,9 +40,14 @@ class Spool:
         vars(self).update(state, _held=state["_held"] and list(pa.ipc.open_stream(state["_held"])))
 
     def __iter__(self) -> Iterator[pa.RecordBatch]:
+        return self.batches(keep=False)
+
+    def batches(self, *, keep: bool) -> Iterator[pa.RecordBatch]:
+        """With `keep` they can be read again, and the files go only with their folder."""
         for path in map(Path, self._files):
             yield from pa.ipc.open_stream(path.read_bytes())
-            path.unlink()
+            if not keep:
+                path.unlink()
         if self._held:
             yield self._held[0] if len(self._held) == 1 else pa.concat_batches(self._held)
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -21,10 +21,14 @@ class Frame:
     picture: Picture
     starts_shot: bool = False
     """The first frame, or the first after a cut."""
+    changes_before: tuple[float, ...] = ()
+    """All that the search for cuts remembered of earlier frames."""
     sampled: bool = True
     """Whether `--fps` keeps this frame. Faces are sought, and rows written, only in sampled frames."""
     faces: dict[int, Face] = field(default_factory=dict)
     """By tracklet: an unbroken run of one face. Tracklets are joined into tracks when the item ends."""
+    person_levels: np.ndarray | None = None
+    """How sure the segmenter is of a person at each pixel, if that was worked out ahead of `scene`."""
     scene: "Scene | None" = None
     """The silhouettes, if an extractor needs them."""
 
@@ -34,6 +38,8 @@ class Window:
     """Consecutive frames of one shot: about a second of a video, or a still."""
 
     frames: list[Frame]
+    notes: dict[str, Any] = field(default_factory=dict)
+    """By feature: what `Extractor.note` gave, if the window comes without pixels."""
 
     @cached_property
     def sampled(self) -> list[Frame]:

@@ -1,9 +1,10 @@
-"""A helper process that exchanges pickled messages with its parent over its standard streams.
+"""A helper process that exchanges messages with its parent over its standard streams.
 
 Unlike multiprocessing, this does not import the user's script again, so `extract` works in any script or notebook.
 """
 
 import contextlib
+import ctypes
 import os
 import pickle
 import queue
@@ -24,6 +25,10 @@ _SINGLE_THREADED = dict.fromkeys(
 # Keep freed frames for the next ones instead of faulting their pages in again, and use huge pages: a tenth quicker.
 _MALLOC_TUNING = (f"mmap_threshold={32 << 20}", f"trim_threshold={128 << 20}", "hugetlb=1")
 _MALLOC = {"GLIBC_TUNABLES": ":".join(f"glibc.malloc.{tuning}" for tuning in _MALLOC_TUNING)}
+_LENGTH_BYTES = 8
+_PR_SET_PDEATHSIG = 1
+# A process that waits for a dead disk cannot even be killed.
+_DYING_S = 2
 
 
 @dataclass(frozen=True)
@@ -31,67 +36,78 @@ class Ended:
     """A child's last message, sent on its behalf."""
 
     how: str
+    with_host: bool = False
+    """Whether what it ran on was lost, which is seldom its work's fault."""
 
 
-Inbox = queue.Queue[tuple["Child", Any]]
+Deliver = Callable[[bytes | Ended], None]
 
 
 class Child:
-    """Runs `main` of a module. What it sends arrives in `inbox`."""
+    """Runs `main` of a module. Messages are pickles, and stay so here, because some are only passed on."""
 
-    def __init__(self, module: str, inbox: Inbox) -> None:
+    def __init__(self, module: str) -> None:
         self._process = subprocess.Popen(
             [sys.executable, "-P", "-c", _BOOT.format(module)],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            env={
-                **_MALLOC,
-                **os.environ,
-                **_SINGLE_THREADED,
-                "PYTHONPATH": os.pathsep.join(filter(None, sys.path)),
-            },
+            env={**_MALLOC, **os.environ, **_SINGLE_THREADED, "PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
         )
-        assert self._process.stdin and self._process.stdout
-        self._input = self._process.stdin
-        threading.Thread(target=self._listen, args=(self._process.stdout, inbox), daemon=True).start()
+        # A child that hangs stops reading, and must not hold up its parent.
+        self._outbox: queue.SimpleQueue[bytes | None] = queue.SimpleQueue()
+        threading.Thread(target=self._feed, daemon=True).start()
 
-    def send(self, message: Any) -> None:
-        with contextlib.suppress(OSError):  # It has ended, and the inbox will say so.
-            _write(self._input, message)
+    def listen(self, deliver: Deliver) -> None:
+        """Call it once. `deliver` is called from another thread."""
+        threading.Thread(target=self._drain, args=(deliver,), daemon=True).start()
 
-    def stop(self) -> None:
+    def send(self, message: bytes) -> None:
+        self._outbox.put(message)
+
+    def kill(self) -> None:
         self._process.kill()
-        self._process.wait()
-        with contextlib.suppress(OSError):
-            self._input.close()
 
-    def _listen(self, output: IO[bytes], inbox: Inbox) -> None:
-        with output:
-            for message in _read(output):
-                inbox.put((self, message))
-        self._process.kill()
+    def wait(self, seconds: float = _DYING_S) -> None:
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            self._process.wait(seconds)
+
+    def _feed(self) -> None:
+        assert self._process.stdin
+        with contextlib.suppress(OSError), self._process.stdin as stream:  # It has ended, and `deliver` will hear.
+            while (message := self._outbox.get()) is not None:
+                _write(stream, message)
+
+    def _drain(self, deliver: Deliver) -> None:
+        assert self._process.stdout
+        with self._process.stdout as stream:
+            for message in _read(stream):
+                deliver(message)
+        self._outbox.put(None)
+        self.wait()
+        self.kill()
         code = self._process.wait()
-        inbox.put((self, Ended(signal.Signals(-code).name if code < 0 else f"exit code {code}")))
+        deliver(Ended(signal.Signals(-code).name if code < 0 else f"exit code {code}"))
 
 
-def connect_to_parent() -> tuple[queue.SimpleQueue[Any], Callable[[Any], None]]:
-    """In the child: the parent's messages, and a function to send one. The child ends as soon as its parent does."""
+def connect_to_parent() -> tuple[queue.SimpleQueue[bytes], Callable[[Any], None]]:
+    """In the child: the parent's pickles, and a function to send an object. The child ends when its parent does."""
+    if sys.platform == "linux":
+        # The thread below cannot run while a decoder that hangs holds the interpreter.
+        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
     output, lock = os.fdopen(os.dup(1), "wb"), threading.Lock()
     os.dup2(2, 1)  # A library's print must not land among the messages.
-    messages: queue.SimpleQueue[Any] = queue.SimpleQueue()
+    messages: queue.SimpleQueue[bytes] = queue.SimpleQueue()
 
     def listen() -> None:
-        try:
-            for message in _read(os.fdopen(os.dup(0), "rb")):
-                messages.put(message)
-        except Exception:
-            sys.excepthook(*sys.exc_info())
+        for message in _read(os.fdopen(os.dup(0), "rb")):
+            messages.put(message)
         os._exit(1)
 
     def send(message: Any) -> None:
+        pickled = pickle.dumps(message, pickle.HIGHEST_PROTOCOL)
         try:
             with lock:
-                _write(output, message)
+                _write(output, pickled)
         except BrokenPipeError:
             os._exit(1)
 
@@ -99,12 +115,14 @@ def connect_to_parent() -> tuple[queue.SimpleQueue[Any], Callable[[Any], None]]:
     return messages, send
 
 
-def _write(stream: IO[bytes], message: Any) -> None:
-    stream.write(pickle.dumps(message, pickle.HIGHEST_PROTOCOL))
+def _write(stream: IO[bytes], message: bytes) -> None:
+    stream.write(len(message).to_bytes(_LENGTH_BYTES) + message)
     stream.flush()
 
 
-def _read(stream: IO[bytes]) -> Iterator[Any]:
-    with contextlib.suppress(EOFError, pickle.UnpicklingError):
-        while True:
-            yield pickle.load(stream)
+def _read(stream: IO[bytes]) -> Iterator[bytes]:
+    while len(head := stream.read(_LENGTH_BYTES)) == _LENGTH_BYTES:
+        length = int.from_bytes(head)
+        if len(message := stream.read(length)) < length:
+            return
+        yield message

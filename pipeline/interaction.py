@@ -1,6 +1,7 @@
 """Keep the `interaction` table in step with the stored motion, distance and events."""
 
 import itertools
+from collections.abc import Callable
 
 import numpy as np
 
@@ -28,14 +29,16 @@ from chosen left join moved using (item) left join measured using (item) left jo
 """
 
 
-def derive_interaction(store: Store, corpus: str, setup: Setup) -> None:
-    """Does nothing unless the feature is in the setup."""
+def derive_interaction(
+    store: Store, corpus: str, setup: Setup, includes: Callable[[str], bool] = lambda _: True
+) -> None:
+    """Does nothing unless the feature is in the setup. `includes` picks the items."""
     if Interaction.name not in setup.kinds:
         return
     store.declare(corpus, setup.recipes(derived=True), replace=True)
     motion, *others, held = (store.contents(corpus, table.name) for table in (MOTION, DISTANCE, EVENTS, INTERACTION))
     marks = {item: text_hash(repr([mark, *(other.get(item) for other in others)])) for item, mark in motion.items()}
-    stale = iter(sorted(item for item, mark in marks.items() if held.get(item) != mark))
+    stale = iter(sorted(item for item, mark in marks.items() if held.get(item) != mark and includes(item)))
     with store.writer(corpus, {}) as writer:
         while items := list(itertools.islice(stale, _ITEMS_A_QUERY)):
             found = {

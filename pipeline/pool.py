@@ -1,139 +1,133 @@
-"""Hand tasks to worker processes, and replace those that die."""
+"""Hand assignments to workers, and decide what a worker's death or silence costs."""
 
-import contextlib
-import queue
-from collections import deque
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
-from pathlib import Path
-from typing import Any
+import itertools
+import time
+from collections import Counter
+from collections.abc import Iterator
 
-from fx.extractors.models.model import Model
-from fx.pipeline.child import Child, Ended, Inbox
-from fx.pipeline.messages import Advance, Assignment, EngineOrders, Fatal, Outcome, Ready, WorkerOrders
-from fx.pipeline.plan import Task
-from fx.pipeline.recipes import Setup
+from fx.pipeline.agenda import Agenda
+from fx.pipeline.child import Ended
+from fx.pipeline.crew import Crew, Member
+from fx.pipeline.messages import Advance, Answer, Assignment, Outcome, Whole
 from fx.schemas.exceptions import FxError
 
-_GPU_LANES = 8
 # Behind a file this small a worker holds further ones, so that it never waits for the parent.
 _SMALL_FILE, _READ_AHEAD = 256 << 10, 8
 _HEARTBEAT_S = 0.5
+_SLOWEST_DISK = 5e6
+"""Bytes a second. Hashing a file gives no sign of life."""
+_LONGEST_START_S = 600
+# An assignment fails at its first hang, second crash or fourth lost host.
+_STRIKES, _HANG, _CRASH, _LOST_HOST = 4, 4, 2, 1
 
 
-@dataclass(frozen=True)
-class Placement:
-    """Where the work runs."""
+class _WakingClock:
+    """Does not count time in which this process was stopped, or its machine asleep."""
 
-    workers: int
-    lanes: int = 1
-    """Items that each worker reads at once, so that one decodes while the others wait for the shared engine."""
-    shares_engine: bool = False
-    gpu: int | None = None
+    def __init__(self) -> None:
+        self._last, self.now = time.monotonic(), 0.0
 
-    @classmethod
-    def on_gpu(cls, workers: int) -> "Placement":
-        return cls(workers, _GPU_LANES, shares_engine=True, gpu=0)
-
-
-@dataclass
-class _Load:
-    tasks: dict[str, Task] = field(default_factory=dict)
-    """In the order in which the worker takes them."""
-    is_ready: bool = False
+    def tick(self) -> None:
+        before, self._last = self._last, time.monotonic()
+        self.now += min(self._last - before, 2 * _HEARTBEAT_S)
 
 
 class Pool:
-    """Entering it loads every network where it is to run, or raises."""
+    def __init__(self, crew: Crew, lanes: int, patience: float) -> None:
+        self._crew, self._lanes, self._patience = crew, lanes, patience
+        self._clock = _WakingClock()
+        self._staffed = self._inspected = 0.0
+        self._signs: dict[int, float] = {}
+        """When each assignment in a worker's hands last moved on."""
+        self._suspects: set[int] = set()
+        self._strikes: Counter[int] = Counter()
 
-    def __init__(self, folder: Path, setup: Setup, models: set[Model], placement: Placement) -> None:
-        self._folder, self._setup, self._models, self._placement = folder, setup, models, placement
-        self._inbox: Inbox = queue.Queue()
-        self._loads: dict[Child, _Load] = {}
-        self._children = contextlib.ExitStack()
-        self._waiting: deque[Task] = deque()
-        self._suspects: set[str] = set()
+    def await_first(self, wanted: int) -> None:
+        """Return once every network has loaded where it is to run, or raise."""
+        while not any(worker.is_ready for worker in self._crew.workers):
+            self._crew.grow(wanted)
+            self._crew.receive(_HEARTBEAT_S)
+            self._clock.tick()
+            self._check_staffed()
 
-    def __enter__(self) -> "Pool":
-        with contextlib.ExitStack() as on_failure:
-            on_failure.enter_context(self._children)
-            address = None
-            if self._placement.shares_engine:
-                self._start("fx.pipeline.shared_engine", EngineOrders(self._placement.gpu, self._models))
-                _, address = self._receive(None)
-            self._orders = WorkerOrders(self._folder, self._setup, self._models, self._placement.lanes, address)
-            for _ in range(self._placement.workers):
-                self._start_worker()
-            while not any(load.is_ready for load in self._loads.values()):
-                self._receive(None)
-            on_failure.pop_all()
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self._children.close()
-
-    def run(self, tasks: Iterable[Task], scratch: Path) -> Iterator[Advance | Outcome | None]:
-        """One outcome a task, with advances between them, and None whenever all has been quiet for a moment."""
-        self._waiting.extend(tasks)
-        while self._waiting or any(load.tasks for load in self._loads.values()):
-            self._dispatch(scratch)
-            try:
-                child, message = self._receive(_HEARTBEAT_S)
-            except queue.Empty:
-                yield None
-                continue
-            if isinstance(message, Ended):
-                yield from self._bury(child, message.how)
-            elif isinstance(message, Outcome):
-                del self._loads[child].tasks[message.item]
-                self._dispatch(scratch)
-                yield message
-            elif isinstance(message, Advance):
-                yield message
-
-    def _start(self, module: str, orders: Any) -> Child:
-        child = Child(module, self._inbox)
-        self._children.callback(child.stop)
-        child.send(orders)
-        return child
-
-    def _start_worker(self) -> None:
-        self._loads[self._start("fx.pipeline.worker", self._orders)] = _Load()
-
-    def _receive(self, timeout: float | None) -> tuple[Child, Any]:
-        child, message = self._inbox.get(timeout=timeout)
-        load = self._loads.get(child)
-        if isinstance(message, Fatal):
-            raise message.error
-        if isinstance(message, Ended) and not (load and load.is_ready):
-            what = "A worker could not start" if load else "The process that runs the networks has ended"
-            raise FxError(f"{what} ({message.how}). Finished items are kept; if memory ran out, lower --workers.")
-        if isinstance(message, Ready):
-            self._loads[child].is_ready = True
-        return child, message
-
-    def _dispatch(self, scratch: Path) -> None:
-        while self._waiting:
-            child, load = min(self._loads.items(), key=lambda pair: len(pair[1].tasks))
-            if not self._has_room(load, self._waiting[0]):
+    def run(self, agenda: Agenda) -> Iterator[Outcome | None]:
+        """One outcome a task, and None at least every moment between them."""
+        while True:
+            self._dispatch(agenda)
+            held = [one for worker in self._crew.workers for one in worker.held.values()]
+            if not agenda and not any(map(agenda.needs, held)):
                 return
-            task = self._waiting.popleft()
-            load.tasks[task.item] = task
-            child.send(Assignment(task, scratch))
+            self._crew.grow(len(agenda) + len(held))
+            outcome = None
+            match self._crew.receive(_HEARTBEAT_S):
+                case worker, Answer(number, result):
+                    outcome = agenda.settle(worker.held.pop(number), result)
+                    self._signs.pop(number, None)
+                    self._dispatch(agenda)
+                case worker, Advance(number) as advance if number in worker.held:
+                    self._signs[number] = self._clock.now
+                    agenda.advance(worker.held[number], advance)
+                case worker, Ended(how, with_host):
+                    cause = f"the worker ended with {how}: a decoder crashed, or memory ran out"
+                    lost = f"its worker was lost again and again ({how})"
+                    outcome = self._bury(agenda, worker, *((lost, _LOST_HOST) if with_host else (cause, _CRASH)))
+            yield outcome
+            self._clock.tick()
+            if self._clock.now - self._inspected >= _HEARTBEAT_S:
+                self._inspected = self._clock.now
+                self._check_staffed()
+                for worker in list(filter(self._hangs, self._crew.workers)):
+                    self._crew.dismiss(worker)
+                    cause = f"reading it made no progress for {self._patience:g} s: a decoder hangs, or the disk does"
+                    yield self._bury(agenda, worker, cause, _HANG)
 
-    def _has_room(self, load: _Load, task: Task) -> bool:
-        if load.tasks and (task.item in self._suspects or not self._suspects.isdisjoint(load.tasks)):
+    def _dispatch(self, agenda: Agenda) -> None:
+        while assignment := agenda.take():
+            free = (worker for worker in self._crew.workers if self._has_room(worker, assignment))
+            if not (worker := min(free, key=lambda worker: len(worker.held), default=None)):
+                agenda.put_back([assignment])
+                return
+            worker.held[assignment.number] = assignment
+            worker.send(assignment)
+
+    def _has_room(self, worker: Member, assignment: Assignment) -> bool:
+        held = worker.held
+        if not worker.is_ready or len(held) >= self._lanes + _READ_AHEAD:
             return False
-        reads_ahead = all(held.file.size < _SMALL_FILE for held in (task, *load.tasks.values()))
-        return len(load.tasks) < self._placement.lanes + reads_ahead * _READ_AHEAD
+        if held and (assignment.number in self._suspects or not self._suspects.isdisjoint(held)):
+            return False
+        return len(held) < self._lanes or all(map(_is_quick, (assignment, *held.values())))
 
-    def _bury(self, child: Child, how: str) -> Iterator[Outcome]:
-        """An item is blamed only if it was alone in the worker's hands; otherwise each is tried again alone."""
-        tasks = list(self._loads.pop(child).tasks.values())
-        in_hand = tasks[: self._placement.lanes]
+    def _hangs(self, worker: Member) -> bool:
+        now = self._clock.now
+        return any(
+            now - self._signs.setdefault(one.number, now) > self._patience + one.task.file.size / _SLOWEST_DISK
+            for one in itertools.islice(worker.held.values(), self._lanes)
+        )
+
+    def _check_staffed(self) -> None:
+        if any(worker.is_ready for worker in self._crew.workers):
+            self._staffed = self._clock.now
+        elif self._clock.now - self._staffed > _LONGEST_START_S:
+            raise FxError(
+                f"No worker has started in {_LONGEST_START_S // 60} minutes. Finished items are kept.\n"
+                "On Ray, see whether `ray status` shows free resources."
+            )
+
+    def _bury(self, agenda: Agenda, worker: Member, cause: str, strikes: int) -> Outcome | None:
+        """An assignment is blamed only if it was alone in the worker's hands; otherwise each is tried again alone."""
+        held = list(worker.held.values())
+        for number in worker.held:
+            self._signs.pop(number, None)
+        in_hand = held[: self._lanes]
         if len(in_hand) == 1:
-            yield Outcome(tasks.pop(0).item, f"the worker ended with {how}: a decoder crashed, or memory ran out")
+            self._strikes[held[0].number] += strikes
         else:
-            self._suspects.update(task.item for task in in_hand)
-        self._waiting.extendleft(reversed(tasks))
-        self._start_worker()
+            self._suspects.update(one.number for one in in_hand)
+        failed = held.pop(0) if held and self._strikes[held[0].number] >= _STRIKES else None
+        agenda.put_back(held)
+        return agenda.settle(failed, Outcome(failed.task.item, cause)) if failed else None
+
+
+def _is_quick(assignment: Assignment) -> bool:
+    return isinstance(assignment.step, Whole) and assignment.task.file.size < _SMALL_FILE

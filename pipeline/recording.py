@@ -16,11 +16,11 @@ import pyarrow as pa
 from fx.extractors.columns import to_batch
 from fx.extractors.models.model import Model
 from fx.featurestore import Store, Writer
+from fx.pipeline.hosts import Placement
 from fx.pipeline.messages import Outcome
 from fx.pipeline.plan import Plan, Task
-from fx.pipeline.pool import Placement
 from fx.pipeline.recipes import Setup
-from fx.pipeline.report import Tally
+from fx.pipeline.tally import Tally
 from fx.schemas.exceptions import FxError
 from fx.schemas.records import ERRORS, ITEMS
 from fx.schemas.table import Table
@@ -80,16 +80,14 @@ def recording(
         "settings": json.dumps({"fps": setup.fps, **settings}),
         "models": json.dumps({model.name: model.sha256 for model in models}),
         "versions": json.dumps({**versions, "model_terms": terms}),
-        "workers": placement.workers,
         "skipped": plan.skipped,
     }
     with store.writer(corpus, provenance) as writer:
-        writer.record_run(row)
+        writer.record_run({**row, "workers": tally.workers})
 
         def close() -> None:
-            writer.record_run(
-                {**row, "finished": _now(), "done": tally.done, "failed": len(tally.causes), "frames": tally.frames}
-            )
+            counts = {"done": tally.done, "failed": len(tally.causes), "frames": tally.frames, "workers": tally.workers}
+            writer.record_run({**row, **counts, "finished": _now()})
 
         try:
             yield Recorder(writer, str(row["run"]), setup, store.recipes(corpus))

@@ -5,6 +5,8 @@ clips of all workers, become its next batches.
 """
 
 import contextlib
+import os
+import pickle
 import queue
 import secrets
 import threading
@@ -19,6 +21,7 @@ from fx.extractors.models.model import Model
 from fx.extractors.models.sessions import NetworkError
 from fx.pipeline.child import connect_to_parent
 from fx.pipeline.messages import EngineAddress, EngineOrders, Fatal
+from fx.schemas.exceptions import FxError
 
 _BACKLOG = 1024
 
@@ -34,7 +37,7 @@ class RemoteEngine:
             self._line.send((model, pictures))
             answer = self._line.recv()
         except (EOFError, OSError):
-            raise NetworkError("The process that runs the networks has ended.") from None
+            os._exit(1)  # The pool starts another engine, with workers of its own.
         if isinstance(answer, NetworkError):
             raise answer
         return answer
@@ -71,10 +74,12 @@ def serve(engine: Engine, announce: Callable[[EngineAddress], None]) -> None:
 
 def main() -> None:
     messages, send = connect_to_parent()
-    orders: EngineOrders = messages.get()
+    orders: EngineOrders = pickle.loads(messages.get())
     try:
+        if orders.expected:
+            orders.expected.check()
         engine = Engine.on(orders.gpu, orders.models)
-    except NetworkError as error:
+    except FxError as error:
         send(Fatal(error))
     else:
         serve(engine, send)

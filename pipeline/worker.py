@@ -1,87 +1,95 @@
 """A worker process: decodes items and runs their extractors."""
 
-import errno
 import gc
+import os
+import pickle
+import sys
 import threading
 import time
 import warnings
 from collections.abc import Callable
+from queue import SimpleQueue
 from typing import Any
 
-from fx.extractors.item import extract_item
-from fx.extractors.media.open import open_item
-from fx.extractors.media.source import MediaError
-from fx.extractors.models.engine import Engine
-from fx.extractors.models.model import Infer
-from fx.extractors.models.sessions import NetworkError
-from fx.pipeline.child import connect_to_parent
-from fx.pipeline.files import content_hash, current_stamp
-from fx.pipeline.messages import Advance, Assignment, Fatal, Outcome, Ready, WorkerOrders
-from fx.pipeline.shared_engine import RemoteEngine
+import numpy as np
 
-_DISK_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
-_REPORT_EVERY_S = 0.25
+from fx.extractors.models.engine import Engine
+from fx.extractors.models.model import Infer, Model
+from fx.extractors.models.sessions import runtime
+from fx.pipeline.child import connect_to_parent
+from fx.pipeline.messages import Advance, Answer, Fatal, Ready, WorkerOrders
+from fx.pipeline.shared_engine import RemoteEngine
+from fx.pipeline.steps import Attempt
+from fx.schemas.exceptions import FxError
+
+_PULSE_S = 0.25
+
+
+class _Lane:
+    """Works on one assignment after another."""
+
+    def __init__(self, orders: WorkerOrders, send: Callable[[Any], None]) -> None:
+        self._orders, self._send = orders, send
+        self._engine: Infer = RemoteEngine(orders.engine) if orders.engine else Engine.on(None, orders.models)
+        self._attempt: Attempt | None = None
+        self._last_sign: object = None
+        self._is_inferring = False
+
+    def work(self, assignments: SimpleQueue[bytes]) -> None:
+        try:
+            while True:
+                self._attempt = attempt = Attempt(pickle.loads(assignments.get()), self._orders, self._infer)
+                self._send(Answer(attempt.assignment.number, attempt.run()))
+                self._attempt = None
+        except (FxError, OSError) as error:
+            self._send(Fatal(error))
+        except BaseException:
+            sys.excepthook(*sys.exc_info())
+        os._exit(1)
+
+    def pulse(self) -> None:
+        """Tell the parent if the work has moved on. A network may take long, but always comes to an end."""
+        if attempt := self._attempt:
+            advance = Advance(attempt.assignment.number, attempt.frames, attempt.share)
+            if self._is_inferring or (advance, attempt.beats) != self._last_sign:
+                self._last_sign = advance, attempt.beats
+                self._send(advance)
+
+    def _infer(self, model: Model, pictures: np.ndarray) -> list[np.ndarray]:
+        self._is_inferring = True
+        try:
+            return self._engine(model, pictures)
+        finally:
+            self._is_inferring = False
 
 
 def main() -> None:
     # Pillow warns of odd metadata and of pictures that are merely large.
     warnings.filterwarnings("ignore", module="PIL")
     messages, send = connect_to_parent()
-    orders: WorkerOrders = messages.get()
-
-    def lane(infer: Infer) -> None:
-        while True:
-            send(_attempt(messages.get(), orders, infer, send))
-
+    if messages.empty():
+        runtime()
     try:
-        engines: list[Infer] = [
-            RemoteEngine(orders.engine) if orders.engine else Engine.on(None, orders.models)
-            for _ in range(orders.lanes)
-        ]
-    except NetworkError as error:
+        orders: WorkerOrders = pickle.loads(messages.get())
+        if orders.expected:
+            orders.expected.check()
+        lanes = [_Lane(orders, send) for _ in range(orders.lanes)]
+    except FxError as error:
         send(Fatal(error))
+        return
+    except (ImportError, AttributeError) as error:
+        send(Fatal(FxError(f"A worker cannot load an extractor ({error}). Install it wherever workers run.")))
         return
     gc.freeze()  # What is imported stays, so collections need not walk through it.
     send(Ready())
-    for infer in engines[1:]:
-        threading.Thread(target=lane, args=(infer,), daemon=True).start()
-    lane(engines[0])
 
+    def keep_pulse() -> None:
+        while True:
+            time.sleep(_PULSE_S)
+            for lane in lanes:
+                lane.pulse()
 
-def _attempt(
-    assignment: Assignment, orders: WorkerOrders, infer: Infer, send: Callable[[Any], None]
-) -> Outcome | Fatal:
-    item = assignment.task.item
-    try:
-        return _extract(assignment, orders, infer, send)
-    except MediaError as error:
-        return Outcome(item, str(error))
-    except NetworkError as error:
-        return Fatal(error)
-    except OSError as error:
-        if error.errno in _DISK_FULL:
-            return Fatal(error)
-        return Outcome(item, f"the file cannot be read: {error.strerror or error}")
-    except Exception as error:
-        return Outcome(item, f"extraction failed with {type(error).__name__}: {error}")
-
-
-def _extract(assignment: Assignment, orders: WorkerOrders, infer: Infer, send: Callable[[Any], None]) -> Outcome:
-    task, reported = assignment.task, time.monotonic()
-
-    def report(frames: int, share: float) -> None:
-        nonlocal reported
-        if time.monotonic() - reported > _REPORT_EVERY_S:
-            reported = time.monotonic()
-            send(Advance(task.item, frames, share))
-
-    files = (orders.folder, task.item, task.file.recording)
-    stamp, digest = current_stamp(*files), content_hash(*files)
-    source = open_item(*files, orders.setup.rgbd)
-    result = extract_item(source, task.item, orders.setup.job(task.features), infer, assignment.scratch, report)
-    # The features were chosen for the content that the plan saw. A stamp also changes with a file's permissions.
-    if task.hash not in (None, digest) or (current_stamp(*files) != stamp and content_hash(*files) != digest):
-        raise MediaError("the file changed while it was being read")
-    facts = {"item": task.item, **result.facts, "complete": not result.damage, "size": task.file.size, "hash": digest}
-    rows = {table.name: spool for table, spool in result.rows.items()}
-    return Outcome(task.item, result.damage, facts, stamp, rows)
+    threading.Thread(target=keep_pulse, daemon=True).start()
+    for lane in lanes[1:]:
+        threading.Thread(target=lane.work, args=(messages,), daemon=True).start()
+    lanes[0].work(messages)

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from fx.extractors.distance.measures import face_distances, is_measurable, mean_depth
-from fx.extractors.extractor import Columns, Extractor, Need
+from fx.extractors.extractor import Columns, Division, Extractor, Need
 from fx.extractors.faces.finding import Face
 from fx.extractors.faces.people import People
 from fx.extractors.media.lens import assumed_focal_length
@@ -40,6 +40,7 @@ class Distance(Extractor):
     tables = (DISTANCE,)
     needs = (Need.FACES, Need.SILHOUETTES)
     is_default = True
+    division = Division.BY_NOTES
     Settings = DistanceSettings
 
     def __init__(self, settings: DistanceSettings, infer: Infer) -> None:
@@ -56,20 +57,25 @@ class Distance(Extractor):
         self._has_depth = source.has_depth
         return True
 
-    def extract(self, window: Window) -> dict[Table, Columns]:
+    def note(self, window: Window) -> list[float]:
+        """Each face's distance by its size; NaN where that cannot be told."""
         picture = window.frames[0].picture
         known = self.settings.focal_length or picture.focal_length
         estimates = face_distances(window.meshes, known or assumed_focal_length(picture.width, picture.height))
-        by_face = {
-            id(face): estimate
+        return [
+            float(estimate) if face.mesh and is_measurable(frame.picture, face.mesh, yaw) else math.nan
             for (frame, _, face), estimate, yaw in zip(window.faces, estimates, window.poses[:, 0], strict=True)
-            if face.mesh and is_measurable(frame.picture, face.mesh, yaw)
-        }
+        ]
+
+    def extract(self, window: Window) -> dict[Table, Columns]:
+        known = self.settings.focal_length or window.frames[0].picture.focal_length
+        estimates = window.notes[self.name] if window.notes else self.note(window)
+        by_face = {id(face): estimate for (_, _, face), estimate in zip(window.faces, estimates, strict=True)}
         rows, keys = self._main.draft(window.sampled, with_faces=not self._has_depth)
         distances = np.full(len(rows), math.nan)
         for row, (frame, subject) in enumerate(rows):
             if isinstance(subject, Face):
-                distances[row] = by_face.get(id(subject), math.nan)
+                distances[row] = by_face[id(subject)]
             elif subject and frame.picture.depth is not None:
                 distances[row] = mean_depth(frame.picture.depth, subject.body.mask)
                 self._compare(frame, subject, distances[row], by_face)
@@ -91,6 +97,6 @@ class Distance(Extractor):
 
     def _compare(self, frame: Frame, silhouette: Silhouette, depth: float, by_face: dict[int, float]) -> None:
         for tracklet in silhouette.body.faces:
-            ratio = depth / by_face.get(id(frame.faces[tracklet]), math.nan)
+            ratio = depth / by_face[id(frame.faces[tracklet])]
             if math.isfinite(ratio) and len(self._depth_over_face) < _FACES_TO_CHECK:
                 self._depth_over_face.append(ratio)

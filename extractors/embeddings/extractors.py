@@ -7,7 +7,7 @@ from typing import ClassVar, Literal
 import cv2
 import numpy as np
 
-from fx.extractors.extractor import Columns, Extractor, Need
+from fx.extractors.extractor import Columns, Division, Extractor, Need
 from fx.extractors.media.picture import Picture, planar_batch
 from fx.extractors.media.source import Source
 from fx.extractors.models.backbones import DINOV2, RESNET50, VGG16, Backbone
@@ -57,6 +57,11 @@ class Embeddings(Extractor):
     @classmethod
     def needs_with(cls, settings: FrameSettings) -> tuple[Need, ...]:
         return (Need.FACES,) if settings.of == "face" else ()
+
+    @classmethod
+    def division_with(cls, settings: FrameSettings) -> Division:
+        """Evenly spaced frames are chosen by their final numbers."""
+        return Division.NONE if settings.frames or cls.__module__ != __name__ else Division.BY_STRETCH
 
     def begin(self, source: Source) -> bool:
         if self.settings.frames:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fx.extractors.extractor import Columns, Extractor, Need
+from fx.extractors.extractor import Columns, Division, Extractor, Need
 from fx.extractors.faces.geometry import geometry
 from fx.extractors.faces.mesh import LEFT_EYE, OUTER_EYE_CORNERS, RIGHT_EYE
 from fx.extractors.window import Window
@@ -21,6 +21,7 @@ class Expression(Extractor):
     summary = "Eye and mouth openness, smile and brow raise"
     tables = (EXPRESSION,)
     needs = (Need.FACES,)
+    division = Division.BY_STRETCH
 
     def extract(self, window: Window) -> dict[Table, Columns]:
         return {EXPRESSION: {**window.face_keys(), **measure_expression(window.meshes)}}

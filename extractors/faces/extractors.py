@@ -6,7 +6,7 @@ from typing import Literal
 import pyarrow as pa
 
 from fx.extractors.columns import to_arrow, to_numpy
-from fx.extractors.extractor import Columns, Extractor, Need
+from fx.extractors.extractor import Columns, Division, Extractor, Need
 from fx.extractors.faces.crops import CropFinder
 from fx.extractors.faces.detector import Reach
 from fx.extractors.faces.dlib_backend import DlibFinder
@@ -54,6 +54,7 @@ class Faces(Extractor):
     tables = (FRAMES, FACES)
     needs = (Need.FACES,)
     is_default = True
+    division = Division.BY_STRETCH
     Settings = FaceSettings
 
     @classmethod
@@ -84,6 +85,7 @@ class Landmarks(Extractor):
     tables = (LANDMARKS,)
     needs = (Need.FACES,)
     is_default = True
+    division = Division.BY_STRETCH
 
     def extract(self, window: Window) -> dict[Table, Columns]:
         return {LANDMARKS: {**window.face_keys(), "xs": window.landmarks[:, 0], "ys": window.landmarks[:, 1]}}

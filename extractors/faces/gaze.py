@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from fx.extractors.extractor import Columns, Extractor, Need
+from fx.extractors.extractor import Columns, Division, Extractor, Need
 from fx.extractors.faces.geometry import geometry
 from fx.extractors.faces.iris import find_eyes
 from fx.extractors.faces.mesh import LEFT_EYE, RIGHT_EYE
@@ -38,6 +38,7 @@ class Gaze(Extractor):
     summary = "Where each person looks, and whether at the camera"
     tables = (GAZE,)
     needs = (Need.FACES,)
+    division = Division.BY_STRETCH
     Settings = GazeSettings
 
     @classmethod

@@ -33,7 +33,7 @@ class Tracker:
         self._finder = finder
         self._leads: dict[int, _Lead] = {}
         self._changes = ChangeWatch()
-        self._shot = 0
+        self.shots = 0
         self.tracklets: list[Tracklet] = []
 
     @property
@@ -49,7 +49,7 @@ class Tracker:
 
     def annotate(self, window: Window) -> None:
         """Fill in the sampled frames' faces."""
-        self._shot += window.frames[0].starts_shot
+        self.shots += window.frames[0].starts_shot
         frames = window.sampled
         if not frames:
             return
@@ -108,7 +108,7 @@ class Tracker:
             if holder is None:
                 started.append(len(self.tracklets))
                 frame.faces[started[-1]] = face
-                self.tracklets.append(Tracklet(self._shot, describe(frame.picture, face.box)))
+                self.tracklets.append(Tracklet(self.shots, describe(frame.picture, face.box)))
             elif face.strength > frame.faces[holder].strength + _CLEARLY_BETTER:
                 frame.faces[holder] = face
         return started

@@ -26,11 +26,23 @@ class Source(ABC):
     has_masks = False
     on_sound: Callable[[np.ndarray], None] | None = None
     """If set beforehand, it gets the sound while the frames are read: one channel at `SAMPLE_RATE`, from time 0."""
+    skip_to = 0.0
+    """If set beforehand, frames may be left out until shortly before this time. Those that come keep their times."""
+    sound_only = False
+    """If set beforehand, frames after the first may be left out."""
     duration: float | None = None
     progress = 0.0
     """Roughly what share of the file has been read."""
     damage: str | None = None
     """Why the frames are not the whole recording, if they are not."""
+
+    def expected_duration(self) -> float:
+        """Roughly, without decoding; 0 for a source that workers cannot share."""
+        return 0.0
+
+    def can_seek(self, duration: float) -> bool:
+        """Whether `skip_to` is likely to save most of the decoding."""
+        return False
 
     @abstractmethod
     def count_frames(self) -> int:

@@ -14,6 +14,7 @@ from fx.extractors.media.clock import timed
 from fx.extractors.media.display import Display
 from fx.extractors.media.limits import FRAME_PIXELS, check_size
 from fx.extractors.media.picture import Picture
+from fx.extractors.media.seeking import Keyframe, keyframe_before, packets_from, stamp_of
 from fx.extractors.media.sound import SoundTrack
 from fx.extractors.media.source import MediaError, Source
 from fx.extractors.media.truncation import ends_in_zeros, hevc, is_truncated
@@ -31,6 +32,9 @@ _DECODER_OPTIONS = {"max_pixels": str(FRAME_PIXELS)}
 _DISK_FAULTS = (errno.ESTALE, errno.ETIMEDOUT, errno.ENOTCONN, errno.ENODEV)
 _ASSUMED_RATE = 25
 _LONGEST_B_RUN = 16
+# After a seek, the order of timestamps and the search for cuts take some frames to settle.
+_SETTLING_FRAMES, _SETTLING_S = 32, 2
+_LONGEST_RUN_UP_S = 30
 _DURATION_SLACK_S = 0.25
 _LAST_PACKETS = 5
 """The decoder reports a fault up to this many packets late, as it puts frames in order."""
@@ -55,6 +59,19 @@ class VideoFile(Source):
                 if stream
                 else 0
             )
+
+    def expected_duration(self) -> float:
+        with self._open() as container:
+            if not (stream := _picture_stream(container)):
+                return 0.0
+            stated = (stream.duration or 0) * (stream.time_base or 0) or (container.duration or 0) / av.time_base
+            rate = stream.guessed_rate or _ASSUMED_RATE
+        # Browsers write WebM without a duration.
+        return float(stated or self.count_frames() / rate)
+
+    def can_seek(self, duration: float) -> bool:
+        keyframe = self._keyframe_before(duration / 2)
+        return keyframe is not None and duration / 2 - keyframe.seconds < _LONGEST_RUN_UP_S
 
     def frames(self) -> Iterator[tuple[float, Picture]]:
         display = None
@@ -131,6 +148,8 @@ class VideoFile(Source):
             since_damage += self.damage is not None
             if packet:
                 keyframe, last = packet if packet.is_keyframe else keyframe, packet
+            if self.sound_only and not is_first:
+                continue
             try:
                 frames = stream.decode(packet)
             except av.FFmpegError as error:
@@ -159,7 +178,7 @@ class VideoFile(Source):
         """The stream's packets, and then None to drain the decoder. Those of `sound` are fed to it on the way."""
         ends: dict[int, int] = {}
         try:
-            for packet in container.demux():
+            for packet in self._demux(container, stream):
                 if not packet.size:
                     continue
                 index = packet.stream_index
@@ -179,6 +198,25 @@ class VideoFile(Source):
         yield None
         if _indexes_more(container) or (_promises_more(container, stream, ends) and ends_in_zeros(self._path)):
             self._note_truncation()
+
+    def _demux(self, container: InputContainer, stream: Stream) -> Iterator[av.Packet]:
+        """A seek waits until the first frame has set the clock and the display, as it does without one."""
+        packets = container.demux()
+        for packet in packets if self.skip_to > 0 else ():
+            if self.duration and packet.stream_index == stream.index:
+                keyframe = self._keyframe_before(self.skip_to - max(_SETTLING_S, _SETTLING_FRAMES * self.period))
+                if keyframe and keyframe.stamp > (stamp_of(packet) or 0):
+                    packets = packets_from(container, stream, keyframe)
+                else:
+                    yield packet
+                break
+            yield packet
+        yield from packets
+
+    def _keyframe_before(self, seconds: float) -> Keyframe | None:
+        with self._open() as container:
+            stream = _picture_stream(container)
+            return keyframe_before(container, stream, seconds) if stream else None
 
     def _note_truncation(self) -> None:
         self.damage = f"the file is truncated: it breaks off after {self.duration or 0:.1f} s"

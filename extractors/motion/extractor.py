@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from fx.extractors.extractor import Columns, Extractor, Need
+from fx.extractors.extractor import Columns, Division, Extractor, Need
 from fx.extractors.faces.people import People
 from fx.extractors.media.source import Source
 from fx.extractors.models.mediapipe import SEGMENTER
@@ -26,6 +26,7 @@ class Motion(Extractor):
     tables = (MOTION,)
     needs = (Need.FACES, Need.SILHOUETTES)
     is_default = True
+    division = Division.BY_NOTES
 
     def __init__(self, settings: Any, infer: Infer) -> None:
         super().__init__(settings, infer)

@@ -16,6 +16,15 @@ if TYPE_CHECKING:
 
 # Doubtful pixels keep their state. With one threshold they flicker, and that counts as motion, more at higher rates.
 _JOINS, _STAYS = (math.log(probability / (1 - probability)) for probability in (0.7, 0.05))
+_DOUBTFUL, _LIKELY, _SURE = 1, 2, 3
+
+
+def person_levels(frames: list["Frame"], infer: Infer) -> list[np.ndarray]:
+    """For each frame, how many of the thresholds each pixel passes. It depends on no other frame."""
+    return [
+        (odds > _STAYS).view(np.uint8) + (odds > 0) + (odds > _JOINS)
+        for odds in segment([frame.picture for frame in frames], infer)
+    ]
 
 
 class Foreground:
@@ -33,9 +42,10 @@ class Foreground:
                 self._last = np.zeros_like(self._last) if given is None else given
                 yield self._last.astype(np.uint8)
             return
-        for frame, odds in zip(frames, segment([frame.picture for frame in frames], self._infer), strict=True):
+        known = [frame.person_levels for frame in frames if frame.person_levels is not None]
+        for frame, levels in zip(frames, known or person_levels(frames, self._infer), strict=True):
             if frame.starts_shot:
-                self._last = odds > 0
+                self._last = levels >= _LIKELY
             else:
-                self._last = (odds > _JOINS) | (self._last & (odds > _STAYS))
+                self._last = (levels >= _SURE) | (self._last & (levels >= _DOUBTFUL))
             yield self._last.astype(np.uint8)

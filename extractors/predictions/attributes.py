@@ -5,7 +5,7 @@ from types import MappingProxyType
 
 import numpy as np
 
-from fx.extractors.extractor import Columns
+from fx.extractors.extractor import Columns, Division
 from fx.extractors.models.manifest import Output
 from fx.extractors.predictions.replaceable import ReplaceableNetwork
 from fx.extractors.settings import setting
@@ -24,6 +24,7 @@ class Attributes(ReplaceableNetwork):
     version = 1
     summary = "Apparent age and gender"
     tables = (ATTRIBUTES,)
+    division = Division.BY_STRETCH
     Settings = AttributeSettings
     wanted = MappingProxyType({"age": ("age",), "p_female": ("female", "woman")})
 

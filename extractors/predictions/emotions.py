@@ -5,7 +5,7 @@ from types import MappingProxyType
 
 import numpy as np
 
-from fx.extractors.extractor import Columns
+from fx.extractors.extractor import Columns, Division
 from fx.extractors.models.manifest import Output
 from fx.extractors.predictions.replaceable import ReplaceableNetwork
 from fx.extractors.predictions.running import likeliest
@@ -33,6 +33,7 @@ class Emotions(ReplaceableNetwork):
     version = 1
     summary = "Probabilities of seven facial expressions"
     tables = (EMOTIONS,)
+    division = Division.BY_STRETCH
     is_default = True
     Settings = EmotionSettings
     wanted = MappingProxyType({name: (name, *_ALSO_CALLED.get(name, ())) for name in EMOTION_CLASSES})

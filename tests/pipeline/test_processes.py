@@ -6,57 +6,51 @@ import signal
 import subprocess
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-import numpy as np
 import psutil
 import pytest
+from PIL import Image
 
 from fx.featurestore import Store
-from fx.pipeline import extract, extraction
-from fx.pipeline.pool import Placement
+from fx.pipeline import extract
+from fx.pipeline.hosts import ENGINE, Placement
 from fx.schemas.exceptions import FxError
 from tests.featurestore.commands import FX_PROCESS
 from tests.pipeline import plugin
 from tests.pipeline.conftest import FEATURES, column, counts, rows
-from tests.scenes import write_image
+from tests.pipeline.processes import blanks, have_ended, wait_until
 
-ROOT = Path(__file__).parents[2]
+WAITING = Path(f"saw {plugin.WAITS}")
+GO_ON = Path("go on")
 
 
 @pytest.fixture
 def installed_plugin(tmp_path, monkeypatch):
-    record = tmp_path / "site/widths-1.dist-info"
-    record.mkdir(parents=True)
-    (record / "METADATA").write_text("Name: widths\nVersion: 1\n")
-    (record / "entry_points.txt").write_text("[fx.extractors]\nwidths = tests.pipeline.plugin:Widths\n")
-    monkeypatch.syspath_prepend(record.parent)
-    monkeypatch.setenv("PYTHONPATH", f"{record.parent}{os.pathsep}{ROOT}")
-    return record
+    return plugin.install(tmp_path, monkeypatch)
 
 
 @pytest.fixture
 def like_a_gpu(monkeypatch):
     """The arrangement of `--gpu`, with the CPU standing in for the device."""
-    monkeypatch.setattr(extraction, "_placement", lambda *_: Placement(workers=2, lanes=3, shares_engine=True))
+    monkeypatch.setattr(Placement, "of", lambda gpu: Placement(lanes=3, shares_engine=True))
 
 
-def blanks(folder, widths):
-    for index, width in enumerate(widths):
-        write_image(folder / f"{index:02}.png", np.zeros((8, width), np.uint8))
-    return folder
-
-
-def wait_until(condition):
-    for _ in range(1200):
-        if condition():
-            return
-        time.sleep(0.05)
-    pytest.fail("it never happened")
+def extract_while(meddle, folder):
+    """Call `meddle` while a worker is in the middle of the picture that waits."""
+    with ThreadPoolExecutor() as threads:
+        run = threads.submit(extract, folder, features="widths", workers=1)
+        try:
+            wait_until(WAITING.exists)
+            meddle()
+        finally:
+            GO_ON.touch()
+        return run.result()
 
 
 def test_a_shared_engine_gives_the_rows_of_separate_ones(clips, expected, like_a_gpu):
-    assert counts(extract(clips, features=FEATURES)) == (4, 0, 0)
+    assert counts(extract(clips, features=FEATURES, workers=2)) == (4, 0, 0)
     assert rows(Store()) == expected
 
 
@@ -71,13 +65,13 @@ def test_without_cuda_gpu_stops_and_names_the_cause(clips, monkeypatch):
 def test_a_crash_or_a_bug_costs_one_item(tmp_path, installed_plugin, request, arrangement):
     if arrangement:
         request.getfixturevalue(arrangement)
-    folder = blanks(tmp_path / "stills", [20, 21, plugin.CRASHES, 22, plugin.RAISES, 23, 24])
+    folder = blanks(tmp_path / "stills", [20, 21, plugin.CRASHES, 22, plugin.RAISES, plugin.CRASHES_ONCE, 24])
     report = extract(folder, features="widths", workers=1)
     assert report.errors["item"].to_pylist() == ["02.png", "04.png"]
     crash, bug = report.errors["cause"].to_pylist()
     assert "SIGKILL" in crash
     assert "ZeroDivisionError: oops" in bug
-    assert column(Store(), "select width from widths order by item") == [20, 21, 22, 23, 24]
+    assert column(Store(), "select width from widths order by item") == [20, 21, 22, plugin.CRASHES_ONCE, 24]
 
 
 def test_rows_of_an_uninstalled_extractor_are_kept_until_their_file_changes(tmp_path, installed_plugin):
@@ -91,22 +85,77 @@ def test_rows_of_an_uninstalled_extractor_are_kept_until_their_file_changes(tmp_
     assert column(Store(), "select width from widths") == [21]
 
 
-@pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGKILL])
-def test_an_interrupted_run_leaves_no_process_and_the_next_carries_on(tmp_path, installed_plugin, monkeypatch, ending):
+def test_a_hang_costs_one_item_until_the_next_run_and_a_slow_file_is_no_hang(tmp_path, installed_plugin):
+    folder = blanks(tmp_path / "stills", [20, plugin.HANGS, 21])
+    frames = [Image.new("L", (plugin.DAWDLES, 8), shade) for shade in range(25)]
+    frames[0].save(folder / "slow.gif", save_all=True, append_images=frames[1:], duration=1000)
+    report = extract(folder, features="widths", workers=1, patience=4)
+    assert report.errors.to_pylist() == [
+        {"item": "01.png", "cause": "reading it made no progress for 4 s: a decoder hangs, or the disk does"}
+    ]
+    GO_ON.touch()
+    assert counts(extract(folder)) == (1, 3, 0)
+    assert column(Store(), "from errors") == []
+
+
+def test_a_run_that_was_stopped_for_a_while_blames_nothing(tmp_path, installed_plugin):
+    folder = blanks(tmp_path / "stills", [plugin.WAITS])
+    run = psutil.Popen([*FX_PROCESS, "extract", folder, "--features", "widths", "--patience", "4"])
+    wait_until(WAITING.exists)
+    family = [run, *run.children()]
+    for process in family:
+        process.suspend()
+    time.sleep(5)
+    for process in family:
+        process.resume()
+    time.sleep(0.6)
+    GO_ON.touch()
+    assert run.wait() == 0
+
+
+def test_a_lost_engine_is_replaced(tmp_path, installed_plugin, like_a_gpu):
+    def kill_the_engine():
+        (engine,) = (child for child in psutil.Process().children() if ENGINE in child.cmdline()[-1])
+        worker = psutil.Process(int(WAITING.read_text()))
+        engine.kill()
+        wait_until(lambda: have_ended([worker]))
+
+    assert counts(extract_while(kill_the_engine, blanks(tmp_path / "stills", [20, plugin.WAITS]))) == (2, 0, 0)
+
+
+def test_a_file_that_changes_while_it_is_read_is_an_error_until_the_next_run(tmp_path, installed_plugin):
+    folder = blanks(tmp_path / "stills", [plugin.WAITS])
+    report = extract_while(lambda: blanks(folder, [30]), folder)
+    assert report.errors["cause"].to_pylist() == ["the file changed while it was being read"]
+    assert column(Store(), "select width from widths") == []
+    assert counts(extract(folder)) == (1, 0, 0)
+    assert column(Store(), "select width from widths") == [30]
+
+
+def test_a_file_that_is_only_touched_while_it_is_read_is_none(tmp_path, installed_plugin):
+    folder = blanks(tmp_path / "stills", [plugin.WAITS])
+    assert counts(extract_while(lambda: os.utime(folder / "00.png", (1, 1)), folder)) == (1, 0, 0)
+
+
+@pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
+def test_an_interrupted_run_leaves_no_process_and_the_next_carries_on(tmp_path, installed_plugin, ending):
     folder = blanks(tmp_path / "stills", [20, 21, plugin.HANGS])
     script = (
-        "import pathlib; from fx.pipeline import extract, recording; recording._COMMIT_EVERY_S = 0\n"
+        "import pathlib; from fx.pipeline import extract, recording\n"
+        f"recording._COMMIT_EVERY_S = {0 if ending == signal.SIGKILL else 1000}\n"
         "mark = lambda progress: progress.items == 2 and pathlib.Path('two').touch()\n"
         f"extract({str(folder)!r}, features='widths', workers=1, progress=mark)"
     )
-    run = psutil.Popen([sys.executable, "-c", script], stderr=subprocess.DEVNULL)
-    wait_until(Path("two").exists)
+    run = psutil.Popen([sys.executable, "-c", script], stderr=subprocess.DEVNULL, start_new_session=True)
+    wait_until(lambda: Path("two").exists() and Path(f"saw {plugin.HANGS}").exists())
     workers = run.children()
-    run.send_signal(ending)
+    # A terminal and a scheduler signal every process of a job.
+    (os.kill if ending == signal.SIGKILL else os.killpg)(run.pid, ending)
     run.wait(30)
     assert workers
-    wait_until(lambda: not any(worker.is_running() and worker.status() != "zombie" for worker in workers))
-    monkeypatch.setenv("RELEASED", "1")
+    wait_until(lambda: have_ended(workers))
+    assert column(Store(), "from errors") == []
+    GO_ON.touch()
     assert counts(extract(folder)) == (1, 2, 0)
     assert column(Store(), "select width from widths order by item") == [20, 21, plugin.HANGS]
 
