@@ -25,6 +25,8 @@ _NUMPY: dict[str, Callable[..., Any]] = {
     "Mul": np.multiply,
     "MatMul": np.matmul,
     "Exp": np.exp,
+    "Sqrt": np.sqrt,
+    "Max": np.maximum,
     "Clip": np.clip,
     "IsNaN": np.isnan,
     "Where": lambda condition, chosen, other: np.where(condition, chosen, other) if condition.any() else other,

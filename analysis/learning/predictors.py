@@ -55,19 +55,22 @@ class Columns:
 
 
 @dataclass(frozen=True)
-class SquaredDistances:
+class Distances:
     centres: np.ndarray
+    squared: bool
 
     def apply(self, operations: Operations, features: Any) -> Any:
         add = operations.add
         products = add("Mul", add("MatMul", features, self.centres.T), np.array(-2, "f4"))
         lengths = np.einsum("ij,ij->i", self.centres, self.centres)
-        return add("Add", add("Add", products, lengths), add("ReduceSumSquare", features, axes=[1]))
+        squares = add("Add", add("Add", products, lengths), add("ReduceSumSquare", features, axes=[1]))
+        # The root would magnify the rounding errors of a distance near 0.
+        return squares if self.squared else add("Sqrt", add("Max", squares, np.array(1e-5 * lengths.mean(), "f4")))
 
 
 @dataclass(frozen=True)
-class Gaussian:
-    """Of squared distances."""
+class Decay:
+    """Turns distances into a kernel."""
 
     gamma: float
 

@@ -1,6 +1,7 @@
 """Each model's settings, as `--set KEY=VALUE` gives them."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 from fx.extractors.settings import setting
 
@@ -13,8 +14,13 @@ class Ridge:
 
 
 @dataclass(frozen=True)
-class KernelRidge(Ridge):
-    gamma: float = setting(0.0, f"Of the kernel exp(-gamma d^2). {_TUNED}", minimum=0)
+class _WithKernel:
+    kernel: Literal["exponential", "gaussian"] = setting("exponential", "exp(-gamma d), or gaussian: exp(-gamma d^2).")
+    gamma: float = setting(0.0, f"How fast likeness falls with the distance d. {_TUNED}", minimum=0)
+
+
+@dataclass(frozen=True)
+class KernelRidge(_WithKernel, Ridge):
     centres: int = setting(4000, "With more items than this, Nyström's method uses half as many.", minimum=4)
 
 
@@ -24,8 +30,7 @@ class Logistic:
 
 
 @dataclass(frozen=True)
-class SupportVectors(Logistic):
-    gamma: float = setting(0.0, f"Of the kernel exp(-gamma d^2). {_TUNED}", minimum=0)
+class SupportVectors(_WithKernel, Logistic):
     epsilon: float = setting(0.1, "The error that costs nothing, in standard deviations of the target.", minimum=0)
 
 

@@ -13,7 +13,7 @@ import numpy as np
 from scipy.linalg import cho_factor, cho_solve, cholesky, solve_triangular
 
 from fx.analysis.learning.operations import IMMEDIATE
-from fx.analysis.learning.predictors import Chain, Gaussian, Linear, Predictor, SquaredDistances
+from fx.analysis.learning.predictors import Chain, Decay, Distances, Linear, Predictor
 from fx.analysis.targets import Target
 from fx.schemas.exceptions import UsageError
 
@@ -152,24 +152,25 @@ class _Kernel(Solver):
     """A point is the penalty, then gamma."""
 
     def _gamma_axis(self) -> Axis:
-        return Axis("gamma", 0.25 / self.variance, 3, 4)
+        is_gaussian = self.settings.kernel == "gaussian"
+        return Axis("gamma", 0.25 / self.variance if is_gaussian else self.variance**-0.5, 3, 3)
 
     @cached_property
     def _centres(self) -> np.ndarray:
         return self.features
 
     def basis(self) -> Predictor:
-        return SquaredDistances(self._centres)
+        return Distances(self._centres, self.settings.kernel == "gaussian")
 
     @cached_property
     def _distances(self) -> np.ndarray:
         return self.basis().apply(IMMEDIATE, self.features)
 
     def _kernel(self, gamma: float) -> np.ndarray:
-        return Gaussian(gamma).apply(IMMEDIATE, self._distances)
+        return Decay(gamma).apply(IMMEDIATE, self._distances)
 
     def _predictor(self, gamma: float, weights: np.ndarray, intercepts: np.ndarray) -> Predictor:
-        return Chain((Gaussian(gamma), Linear(weights.astype("f4"), intercepts.astype("f4"))))
+        return Chain((Decay(gamma), Linear(weights.astype("f4"), intercepts.astype("f4"))))
 
 
 class KernelRidge(_Kernel):
@@ -178,7 +179,7 @@ class KernelRidge(_Kernel):
         self._system = _Factors()
 
     def axes(self) -> Sequence[Axis]:
-        return [Axis("alpha", 0.5, 3, 6), self._gamma_axis()]
+        return [Axis("alpha", 0.1, 4, 4), self._gamma_axis()]
 
     def solve(self, point: Point, target: Target) -> Predictor:
         (alpha, gamma), labels = point, target.encoded()
@@ -215,7 +216,7 @@ class Nystrom(KernelRidge):
 
 class SupportVectors(_Kernel):
     def axes(self) -> Sequence[Axis]:
-        return [Axis("C", 1, 3, 3), self._gamma_axis()]
+        return [Axis("C", 3, 3, 4), self._gamma_axis()]
 
     def solve(self, point: Point, target: Target) -> Predictor:
         from sklearn import config_context

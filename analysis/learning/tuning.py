@@ -15,7 +15,8 @@ from fx.analysis.targets import Target
 
 _FEW_ITEMS = 500
 _ENOUGH_TO_JUDGE = 700
-_WORTHWHILE_GAIN = 0.002
+# Smaller gains are mostly the luck of the inner folds.
+_WORTHWHILE_GAIN = 0.01
 
 
 class InnerFold(NamedTuple):
@@ -50,7 +51,7 @@ def inner_folds(
 
 
 def tune(solver: Solver, folds: Sequence[InnerFold], target: Target) -> Point:
-    """Walk from the usual values, one setting at a time, for as long as the squared error falls."""
+    """Walk from the usual values, one setting at a time, for as long as the squared error clearly falls."""
     truth = target.encoded()
 
     @cache

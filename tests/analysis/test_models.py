@@ -5,6 +5,7 @@ import pytest
 from sklearn.compose import TransformedTargetRegressor
 from sklearn.decomposition import PCA
 from sklearn.feature_selection import SelectKBest, f_classif, f_regression
+from sklearn.gaussian_process.kernels import Matern
 from sklearn.impute import SimpleImputer
 from sklearn.kernel_ridge import KernelRidge
 from sklearn.linear_model import LogisticRegression, Ridge
@@ -37,15 +38,19 @@ def centred(regressor, scale):
     ("options", "steps"),
     [
         ({"model": "ridge", "settings": {"alpha": 5}}, [Ridge(5)]),
+        (
+            {"model": "krr", "settings": {"alpha": 0.5, "gamma": 0.1}},
+            [centred(KernelRidge(0.5, kernel=Matern(10, nu=0.5)), False)],
+        ),
         ({"model": "ridge", "settings": {"alpha": 5}, "pca": 8}, [PCA(8, svd_solver="full"), Ridge(5)]),
         ({"model": "ridge", "settings": {"alpha": 5}, "pca": 0.8}, [PCA(0.8, svd_solver="full"), Ridge(5)]),
         ({"model": "ridge", "settings": {"alpha": 5}, "select": 6}, [SelectKBest(f_regression, k=6), Ridge(5)]),
         (
-            {"model": "krr", "settings": {"alpha": 0.1, "gamma": 0.002}},
+            {"model": "krr", "settings": {"alpha": 0.1, "gamma": 0.002, "kernel": "gaussian"}},
             [centred(KernelRidge(0.1, kernel="rbf", gamma=0.002), False)],
         ),
         (
-            {"model": "svr", "settings": {"C": 3, "gamma": 0.002}, "pca": 10, "select": 5},
+            {"model": "svr", "settings": {"C": 3, "gamma": 0.002, "kernel": "gaussian"}, "pca": 10, "select": 5},
             [PCA(10, svd_solver="full"), SelectKBest(f_regression, k=5), centred(SVR(C=3, gamma=0.002), True)],
         ),
     ],
