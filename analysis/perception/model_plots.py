@@ -75,11 +75,7 @@ def _grid(
     with figure(path, max(6.5, width * len(columns) + 0.9), max(3.0, 1.2 * len(shown) + 1.2)) as drawn:
         grid = drawn.subplots(len(shown), len(columns), sharex=True, sharey=True, squeeze=False)
         for axes, name in zip(grid[0], columns, strict=True):
-            axes.set_title(
-                f"{name} face"
-                if across == "area"
-                else f"\N{LEFT DOUBLE QUOTATION MARK}{name}\N{RIGHT DOUBLE QUOTATION MARK}"
-            )
+            axes.set_title(f"{name} face" if across == "area" else f"{name} chosen")
         for axes, name in zip(grid[:, 0], shown, strict=True):
             axes.set_ylabel(f"{name} shown")
         yield grid.ravel().tolist()

@@ -45,7 +45,7 @@ class Predictors:
     def sweep(self, name: str) -> tuple[np.ndarray, np.ndarray]:
         """Steps over one predictor's range, and the standardised predictors at each.
 
-        The others stay at their means, except that an area's gain is the other areas' loss.
+        The others stay at their means, except that the time left by one area is shared out as usual.
         """
         at, means = self.names.index(name), self.values.mean(0)
         ends = [self.values[:, at].min(), self.values[:, at].max()]
@@ -53,10 +53,8 @@ class Predictors:
             ends = list(_TRAIT_SCALE)
         steps = np.linspace(ends[0], ends[1], _SWEEP_STEPS)
         values = np.tile(means, (_SWEEP_STEPS, 1))
-        if name in AREAS and (
-            rest := [self.names.index(each) for each in self.names if each in AREAS and each != name]
-        ):
-            values[:, rest] *= np.maximum(1 - (steps[:, None] - means[at]) / means[rest].sum(), 0)
+        if name in AREAS:
+            values[:, np.isin(self.names, AREAS)] *= (1 - steps[:, None]) / (1 - means[at])
         values[:, at] = steps
         return steps, self.standardised(values)
 

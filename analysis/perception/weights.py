@@ -1,6 +1,7 @@
 """`area_weights`: how each trial's viewing time was shared among the upper, middle and lower face."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -44,7 +45,7 @@ class Areas:
         if not 0 < self.smoothing <= FACE_HEIGHT:
             raise UsageError(f"The smoothing is above 0 and at most {FACE_HEIGHT} px.")
 
-    @property
+    @cached_property
     def borders(self) -> np.ndarray:
         """The four lines above, between and below the bands."""
         _, top, _, bottom = self.face

@@ -40,6 +40,8 @@ class Gathering:
         if {"x", "y"} <= roles or {"stimulus", "response"} <= roles:
             self._add_rows(file)
             others = [column for column in others if column.is_called(*_ABOUT_PARTICIPANT)]
+        elif roles & {"x", "y"} and "t" in roles:
+            raise file.lacks("y" if "x" in roles else "x")
         elif roles & {"stimulus", "response"} and not items:
             raise file.lacks("response" if "stimulus" in roles else "stimulus")
         elif "participant" not in roles:

@@ -8,6 +8,7 @@ from fx.featurestore.imported import editing
 from fx.pipeline.labels.columns import AnyStore, Files, Reading, paths_of
 from fx.pipeline.labels.raters import stored_raters
 from fx.pipeline.labels.values import Gathered, store_values
+from fx.pipeline.matching import name_key
 from fx.pipeline.trials import tipi
 from fx.pipeline.trials.gathering import Gathering, described
 from fx.pipeline.trials.responses import Answer
@@ -52,7 +53,7 @@ def import_trials(
     store = store if isinstance(store, Store) else Store(store)
     reading, titles = Reading(text, missing, sheet, encoding), columns or {}
     notes = reading.notes
-    meanings = {code.strip().casefold(): meaning.strip().casefold() for code, meaning in (recode or {}).items()}
+    meanings = {name_key(code.strip()): name_key(meaning.strip()) for code, meaning in (recode or {}).items()}
     cast = Cast(store, corpus, notes)
     new = Gathering(cast, Gathered(RATER_VALUES, notes), Screen(origin, scale, unit), part, meanings)
     tables = [read_file(path, reading, titles) for path in paths_of(files)]

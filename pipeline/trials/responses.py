@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
+from fx.pipeline.matching import name_key
 from fx.pipeline.trials.roles import TrialFile
 from fx.pipeline.trials.showings import Showing, part_name
 
@@ -76,7 +77,7 @@ def combined(one: Answer, other: Answer) -> Answer | None:
 
 
 def _words(texts: Sequence[str | None], recode: Mapping[str, str]) -> list[str | None]:
-    words = {text: " ".join(text.casefold().split()).removesuffix(".0") for text in set(texts) if text}
+    words = {text: " ".join(name_key(text).split()).removesuffix(".0") for text in set(texts) if text}
     meanings = {text: recode.get(word, None if word in _NO_ANSWER else word) for text, word in words.items()}
     return [meanings.get(text or "") for text in texts]
 

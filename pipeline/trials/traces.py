@@ -10,7 +10,6 @@ from typing import TypeVar
 import numpy as np
 import pyarrow as pa
 
-from fx.pipeline.events.logs import clock_seconds
 from fx.pipeline.labels.columns import Reading
 from fx.pipeline.trials.roles import TrialFile, read_file
 from fx.schemas.exceptions import UsageError
@@ -112,6 +111,8 @@ def _times(file: TrialFile, wanted: Sequence[object]) -> Sequence[float]:
     column = file.roles["t"].only(wanted)
     if not any(":" in text for text in column.distinct[:1]):
         return column.numbers()
+    from fx.pipeline.events.logs import clock_seconds
+
     seconds = {text: clock_seconds(text) for text in column.distinct}
     if wrong := next((text for text, value in seconds.items() if value is None), None):
         raise file.error(column.texts.index(wrong), f"{column.title} {wrong!r} is not a time like those above.")

@@ -39,12 +39,18 @@ def rows(store, columns, table):
     [
         ([TRIALS], []),
         (["Study 2\n\nSubject ID;Stimulus;Answer\n01;A_HAPPY.mp4;Happy\n;;\n01;a_sad;HAPPY\n02;a_sad;sad \n"], []),
-        (["rater,gif,choice\n01,C:\\x\\a_happy.gif,1\n01,C:\\x\\a_sad.gif,1\n02,C:\\x\\a_sad.gif,2\n"], ["--recode", "1=happy,2=sad"]),
+        (
+            ["rater,gif,choice\n01,C:\\x\\a_happy.gif,1\n01,C:\\x\\a_sad.gif,1\n02,C:\\x\\a_sad.gif,2\n"],
+            ["--recode", "1=happy,2=sad"],
+        ),
         (["participant,a_happy,a_sad,b_happy\n01,happy,happy,\n02,NA,sad,\n"], []),
-        (["movie,k.keys\n,space\na_happy,happy\na_sad,happy\n", "movie,k.keys\na_sad,sad\n"], ["--column", "response=k.keys"]),
+        (
+            ["movie,k.keys\n,space\na_happy,happy\na_sad,happy\n", "movie,k.keys\na_sad,sad\n"],
+            ["--column", "response=k.keys"],
+        ),
         ([TRIALS, TRIALS], []),
     ],
-)  # fmt: skip
+)
 def test_every_layout_of_trials_gives_the_same_answers(store, texts, options):
     imported(*texts, options=options)
     assert rows(store, "rater, item, response", "trials") == ANSWERS
@@ -55,15 +61,21 @@ def test_every_layout_of_trials_gives_the_same_answers(store, texts, options):
     [
         ([TRACES, TRIALS], []),
         ([TRIALS, "participant;trial;time_ms;x;y\n1;2;500;310,0;380\n1;2;0;300,0;400\n1;2;700;;\n"], []),
-        ([TRIALS, "participant,stimulus,time,x,y\n01,a_sad,0,960,540\n01,a_sad,500,970,520\n"], ["--origin", "660,140"]),
+        (
+            [TRIALS, "participant,stimulus,time,x,y\n01,a_sad,0,960,540\n01,a_sad,500,970,520\n"],
+            ["--origin", "660,140"],
+        ),
         ([TRIALS, "participant,stimulus,t,x,y\n01,a_sad,10:00:59.75,300,400\n01,a_sad,10:01:00.25,310,380\n"], []),
         (["participant,stimulus,t,x,y,response\n01,a_sad,0,300,400,\n01,a_sad,.5,310,380,sad\n"], []),
         (
-            ['participant,stimulus,response,mouse.time,mouse.x,mouse.y\n01,a_sad,sad,"[1, 1.5]","[0, 0.01]","[0, 0.02]"\n01,a_happy,None,[],[],[]'],  # noqa: E501
+            [
+                "participant,stimulus,response,mouse.time,mouse.x,mouse.y\n"
+                '01,a_sad,sad,"[1, 1.5]","[0, 0.01]","[0, 0.02]"\n01,a_happy,None,[],[],[]'
+            ],
             ["--origin", "centre", "--scale", "1000"],
         ),
     ],
-)  # fmt: skip
+)
 def test_every_layout_of_traces_gives_the_same_positions(store, texts, options):
     imported(*texts, options=options)
     assert rows(store, "rater, stimulus, t, x, y", "traces") == SAMPLES
@@ -118,6 +130,7 @@ def test_doubtful_names_are_reported_and_their_trials_kept(store):
         (["participant,stimulus,button\n01,a_sad,x\n"], "--column response=TITLE"),
         (["participant,trial,stimulus,response\n01,1,a_sad,x\n01,1,a_sad,y\n"], "row 3"),
         (["participant,trial,stimulus,response\n01,1.5,a_sad,x\n"], "not a trial's number"),
+        (["participant,stimulus,t,x,up\n01,a_sad,0,1,2\n"], "--column y=TITLE"),
         ([TRACES], "Import the trials first"),
         ([TRIALS, TRACES.replace("300,400", "-20,5").replace("310,380", "30,-40")], "--origin"),
         ([TRIALS, TRACES.replace("300,400", "0.1,0.2").replace("310,380", "0.2,0.1")], "--scale"),

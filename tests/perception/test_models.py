@@ -43,7 +43,10 @@ def test_the_recipe_recovers_planted_effects_and_finds_none_in_noise():
     labels = [(name[:-4], name[:6], expression) for name, expression in STIMULI.items()]
     simulation.write_table("expressions.csv", ["file", "subject", "expression"], labels)
     simulation.simulate(".", STIMULI)
-    fewer = {"--predictors": "--chains 2 --predictors", "--participant": "--items actor0_fear --participant"}
+    fewer = {
+        "--predictors": "--chains 2 --warmup 150 --draws 250 --predictors",
+        "--participant": "--items actor0_fear --participant",
+    }
     run_recipe("landmark-expressions", {**fewer, "--plot b2.pdf --sweep b2-sweep.pdf": "--expressions fear"})
 
     assert (len(list(Path("stimuli").iterdir())), len(list(Path("replays").iterdir()))) == (16, 1)
@@ -59,7 +62,7 @@ def test_the_recipe_recovers_planted_effects_and_finds_none_in_noise():
     simulation.simulate(".", STIMULI, planted=False, seed=1)
     import_trials("faces", ["trials.csv", "traces.csv", "tipi.csv"], replace=True)
     for fit, predictors in ((model_choices, "areas"), (model_choices, "traits"), (model_looking, "traits")):
-        effects = fit("faces", predictors, part="2", sampling=Sampling(chains=2))
+        effects = fit("faces", predictors, part="2", sampling=Sampling(chains=2, warmup=150, draws=250))
         assert set(effects["survives"].drop_null().to_pylist()) == {False}
 
 
