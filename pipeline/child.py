@@ -5,6 +5,7 @@ Unlike multiprocessing, this does not import the user's script again, so `extrac
 
 import contextlib
 import ctypes
+import gc
 import os
 import pickle
 import queue
@@ -12,12 +13,13 @@ import signal
 import subprocess
 import sys
 import threading
+import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import IO, Any
 
-# The parent alone answers Ctrl-C.
-_BOOT = "import signal; signal.signal(signal.SIGINT, signal.SIG_IGN); import {0}; {0}.main()"
+# The parent alone answers Ctrl-C. Imports leave no garbage worth looking for.
+_BOOT = "import gc, signal; signal.signal(signal.SIGINT, signal.SIG_IGN); gc.disable(); import {0}; {0}.main()"
 # One process a core leaves nothing for libraries' own threads.
 _SINGLE_THREADED = dict.fromkeys(
     ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "NUMBA_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"), "1"
@@ -29,6 +31,7 @@ _LENGTH_BYTES = 8
 _PR_SET_PDEATHSIG = 1
 # A process that waits for a dead disk cannot even be killed.
 _DYING_S = 2
+_FAREWELL_S = 30
 
 
 @dataclass(frozen=True)
@@ -89,9 +92,14 @@ class Child:
         deliver(Ended(signal.Signals(-code).name if code < 0 else f"exit code {code}"))
 
 
-def connect_to_parent() -> tuple[queue.SimpleQueue[bytes], Callable[[Any], None]]:
-    """In the child: the parent's pickles, and a function to send an object. The child ends when its parent does."""
-    if sys.platform == "linux":
+def connect_to_parent(farewell: Any = None) -> tuple[queue.SimpleQueue[bytes], Callable[[Any], None]]:
+    """In the child: the parent's pickles, and a function to send an object. The child ends when its parent does.
+
+    One that must clean up names a `farewell`. That is then its last message, and it has a while to end by itself.
+    """
+    gc.freeze()
+    gc.enable()
+    if sys.platform == "linux" and not farewell:
         # The thread below cannot run while a decoder that hangs holds the interpreter.
         ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
     output, lock = os.fdopen(os.dup(1), "wb"), threading.Lock()
@@ -101,15 +109,15 @@ def connect_to_parent() -> tuple[queue.SimpleQueue[bytes], Callable[[Any], None]
     def listen() -> None:
         for message in _read(os.fdopen(os.dup(0), "rb")):
             messages.put(message)
+        if farewell:
+            messages.put(pickle.dumps(farewell))
+            time.sleep(_FAREWELL_S)
         os._exit(1)
 
     def send(message: Any) -> None:
         pickled = pickle.dumps(message, pickle.HIGHEST_PROTOCOL)
-        try:
-            with lock:
-                _write(output, pickled)
-        except BrokenPipeError:
-            os._exit(1)
+        with lock, contextlib.suppress(BrokenPipeError):  # The parent has ended, as `listen` finds.
+            _write(output, pickled)
 
     threading.Thread(target=listen, daemon=True).start()
     return messages, send

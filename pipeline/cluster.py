@@ -21,7 +21,7 @@ Command = tuple[str, int, Any]
 """The verb, the helper's number, and the module to start or the message to send."""
 
 _CONNECTING_S = 120
-_LEAVING_S = 5
+_LEAVING_S = 10
 
 
 @dataclass(frozen=True)

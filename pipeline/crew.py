@@ -41,6 +41,9 @@ class Crew:
 
     def grow(self, wanted: int) -> None:
         """Start workers until there are this many, or no seat is free."""
+        if wanted and not (self.workers or self._hosts.is_remote or self._placement.shares_engine):
+            # It need not wait while the cores are counted.
+            self.workers.append(self._start(0, WORKER, self._orders))
         seats = self._hosts.seats
         if len(self.workers) >= min(wanted, sum(seats)):
             return

@@ -1,5 +1,6 @@
 """The helper process that speaks to Ray. Each host is an actor, which starts the same helpers as this machine would."""
 
+import contextlib
 import os
 import pickle
 import queue
@@ -91,14 +92,18 @@ class _Line:
 
 
 def main() -> None:
-    messages, send = connect_to_parent()
+    # Killed outright, a local cluster would leave its agents running for a minute.
+    messages, send = connect_to_parent(farewell=LEAVE)
+    os.setsid()  # Nor should a signal to the whole job end it before the parent has.
     # Ray writes warnings and stack dumps there, and its failures reach the user as messages.
     for descriptor in 1, 2:
         os.dup2(os.open(os.devnull, os.O_WRONLY), descriptor)
     address, workers, gpu = pickle.loads(messages.get())
-    with tempfile.TemporaryDirectory(prefix="fx-ray-", ignore_cleanup_errors=True) as folder:
+    with contextlib.ExitStack() as stack:
+        folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="fx-ray-", ignore_cleanup_errors=True))
         try:
             ray = confined_ray()
+            stack.callback(ray.shutdown)
             connect(ray, address, workers, gpu, folder)
             counts = seats([node["Resources"] for node in ray.nodes() if node["Alive"]], workers, gpu)
         except FxError as error:
@@ -106,7 +111,6 @@ def main() -> None:
         else:
             send(counts)
             _serve(ray, counts, gpu, messages, send)
-            ray.shutdown()
     os._exit(0)
 
 

@@ -1,6 +1,5 @@
 """A worker process: decodes items and runs their extractors."""
 
-import gc
 import os
 import pickle
 import sys
@@ -80,7 +79,6 @@ def main() -> None:
     except (ImportError, AttributeError) as error:
         send(Fatal(FxError(f"A worker cannot load an extractor ({error}). Install it wherever workers run.")))
         return
-    gc.freeze()  # What is imported stays, so collections need not walk through it.
     send(Ready())
 
     def keep_pulse() -> None:
