@@ -1,3 +1,4 @@
+import shutil
 from pathlib import Path
 
 import av
@@ -135,8 +136,10 @@ def test_mistakes_are_explained(store, arguments, message):
 
 
 def test_a_real_clip(data):
-    assert fx("extract", data / "expression_video", "--features", "landmarks", "--fps", 1).exit_code == 0
-    made = make_stimuli("expression_video", "out", items=["sad"], format="mp4")
+    Path("acted").mkdir()
+    shutil.copy(data / "expression_video" / "happy.mp4", "acted")
+    assert fx("extract", "acted", "--features", "landmarks", "--fps", 1).exit_code == 0
+    made = make_stimuli("acted", "out", format="mp4")
     edges, pictures = played(made["file"][0].as_py())
-    assert edges[-1] == pytest.approx(4.44, abs=0.001)
+    assert edges[-1] == pytest.approx(5.64, abs=0.001)
     assert all(55 <= len(dots(picture)) <= 68 for picture in pictures)
