@@ -25,7 +25,7 @@ def mean_of(values: np.ndarray, groups: np.ndarray) -> Estimate:
     subjects = np.unique(groups, return_inverse=True)[1]
     if not subjects.any():
         return Estimate(values.mean() if len(values) else np.nan)
-    return _estimate(values.mean(), _without_each(values, subjects, np.ones(len(values))), subjects.max())
+    return _estimate(values.mean(), _without_each(values, subjects, np.ones(len(values))), _degrees(subjects))
 
 
 def difference_of(values: np.ndarray, groups: np.ndarray, is_member: np.ndarray) -> Estimate:
@@ -36,7 +36,13 @@ def difference_of(values: np.ndarray, groups: np.ndarray, is_member: np.ndarray)
         return Estimate(value)
     subjects = np.unique(groups, return_inverse=True)[1]
     inside, outside = (_without_each(values, subjects, side) for side in (is_member, ~is_member))
-    return _estimate(value, inside - outside, fewest - 1)
+    return _estimate(value, inside - outside, min(_degrees(subjects[side]) for side in (is_member, ~is_member)))
+
+
+def _degrees(subjects: np.ndarray) -> float:
+    """Of freedom. Subjects with unequal numbers of items count as fewer (Kish's effective size)."""
+    sizes = np.bincount(subjects)
+    return max(1.0, float(sizes.sum() ** 2 / (sizes**2).sum() - 1))
 
 
 def _without_each(values: np.ndarray, subjects: np.ndarray, counts: np.ndarray) -> np.ndarray:
@@ -44,7 +50,7 @@ def _without_each(values: np.ndarray, subjects: np.ndarray, counts: np.ndarray) 
     return (sums.sum() - sums) / (sizes.sum() - sizes)
 
 
-def _estimate(value: float, without_each: np.ndarray, degrees: int) -> Estimate:
+def _estimate(value: float, without_each: np.ndarray, degrees: float) -> Estimate:
     error = without_each.std() * (len(without_each) - 1) ** 0.5
     reach = error * stats.t.ppf(0.975, degrees)
     # Without any variation, what is left is rounding.

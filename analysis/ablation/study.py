@@ -77,7 +77,7 @@ def ablation(
     with sharing_inputs():
         measures = shared(Measures, store, request.corpora[0])
         has_sound = not add and (
-            shared(Files, store, tuple(request.corpora)).has_sound() if is_fusion else AUDIO in measures.schemas
+            shared(Files, store, tuple(request.corpora)).has_sound if is_fusion else AUDIO in measures.schemas
         )
         variants = make_variants(measures, baseline, add, slices, has_sound)
         experiments = set_up(store, *(replace(request, features=_features(one, is_fusion)) for one in variants))

@@ -1,5 +1,6 @@
 """The paper's figures 6 to 10, as bands of one figure with a column for each target."""
 
+import textwrap
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
@@ -53,7 +54,8 @@ def plot_bias(
 def _draw_groups(rows: list[Row], part: "SubFigure") -> None:
     lines, measure, groupings = _lines(rows), rows[0]["measure"], list(_split(rows, "by"))
     places = {line: place for place, line in enumerate(lines)}
-    panels = _panels(part, rows, f"{TITLES[measure]}, with its 95% interval")
+    dashed = "" if measure == ERROR else "; dashed: all items"
+    panels = _panels(part, rows, f"{TITLES[measure]}, with its 95% interval{dashed}")
     for axes, own in panels:
         ys = [places[row["by"], row["group"]] for row in own]
         colours = [COLOURS[groupings.index(row["by"]) % 6] for row in own]
@@ -116,7 +118,7 @@ def _draw_extremes(rows: list[Row], title: str, part: "SubFigure") -> None:
 def _panels(part: "SubFigure", rows: list[Row], title: str) -> list[tuple["Axes", list[Row]]]:
     targets = _split(rows, "target")
     all_axes = part.subplots(1, len(targets), sharey=True, squeeze=False).ravel()
-    part.suptitle(title, size=10, weight="bold")
+    part.suptitle(textwrap.fill(title, 30 + 20 * max(2, len(targets))), size=10, weight="bold")
     for axes, target in zip(all_axes, targets, strict=True):
         axes.set_title(target)
     return list(zip(all_axes, targets.values(), strict=True))

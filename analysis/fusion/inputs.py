@@ -62,7 +62,7 @@ def load_inputs(
 
 
 def check_sound(store: Store, corpora: tuple[str, ...], advice: str) -> None:
-    if not shared(Files, store, corpora).has_sound():
+    if not shared(Files, store, corpora).has_sound:
         raise FxError(f"No file of corpus {corpora[0]!r} has sound. {advice}")
 
 

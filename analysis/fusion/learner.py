@@ -81,7 +81,7 @@ def fusion_learner(
     values = {key.casefold().removeprefix(f"{FUSION}."): value for key, value in settings.items()}
     chosen: Fusion = build_settings(FUSION, Fusion, values)
     corpora, measures = tuple(corpora), shared(Measures, store, corpora[0])
-    streams = find_streams(measures, features or usual_words(measures, shared(Files, store, corpora).has_sound()))
+    streams = find_streams(measures, features or usual_words(measures, shared(Files, store, corpora).has_sound))
     _check_streams(streams, corpora[0])
     if any(stream.kind is Kind.SOUND for stream in streams):
         check_sound(store, corpora, "Leave audio out.")

@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Callable, Iterable
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
@@ -43,9 +44,11 @@ class Files:
     def may_sound(self, key: str) -> bool:
         return key in self.items and self.items[key].kind in ("video", "audio")
 
+    @cached_property
     def has_sound(self) -> bool:
-        """Whether any file has a sound track."""
-        return any(_SoundFile(self._present(key)).has_sound() for key in self.items if self.may_sound(key))
+        """Whether any file has a sound track. A missing file is an error only if no other has one."""
+        keys = sorted(filter(self.may_sound, self.items), key=lambda key: not self._place(key).is_file())
+        return any(_SoundFile(self._present(key)).has_sound() for key in keys)
 
     def path(self, key: str) -> Path:
         path = self._present(key)
@@ -57,9 +60,13 @@ class Files:
             self._checked.add(key)
         return path
 
-    def _present(self, key: str) -> Path:
+    def _place(self, key: str) -> Path:
         corpus, _, item = key.partition("/")
-        if not (path := self._folders[corpus] / item).is_file():
+        return self._folders[corpus] / item
+
+    def _present(self, key: str) -> Path:
+        if not (path := self._place(key)).is_file():
+            corpus = key.partition("/")[0]
             raise FxError(
                 f"{path} is missing, and a fusion model takes sound, and pixels to fine-tune, from the files.\n"
                 f"Run `fx corpus move {corpus} PATH`, or train with --features that leave out audio."

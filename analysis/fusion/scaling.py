@@ -11,7 +11,7 @@ FARTHEST = 10.0
 """Scaled attributes are cut off here."""
 _LEAST_SPREAD_OF_SHARES = 0.25
 # Adam moves every weight by about the learning rate, so this length decides how fast a frame's layer learns.
-_VECTOR_LENGTH = 4.0
+_VECTOR_LENGTH = 0.5
 _LABEL_MARGIN = 1 / 8
 
 

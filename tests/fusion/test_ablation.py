@@ -1,0 +1,91 @@
+import json
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+
+from fx import analysis
+from fx.analysis.ablation import ablation
+from fx.featurestore import Store
+from tests.featurestore.commands import fx
+from tests.fusion.corpora import clips
+
+NOISES = [f"noise{index}" for index in range(6)]
+
+
+@pytest.fixture(scope="module")
+def sim(tmp_path_factory):
+    made, random = clips(200, 2, store=Store(tmp_path_factory.mktemp("ablation") / "store")), np.random.default_rng(1)
+    made.label(
+        y=0.4 + 0.15 * made.look + 0.2 * made.smiles[:, 0] + 0.02 * random.normal(size=200),
+        pretty=10 * made.beauty + random.normal(size=200),
+        split=["train", "test"] * 40 + ["train"] * 90 + ["test"] * 30,
+        **{name: random.normal(size=200) + np.repeat(random.normal(size=100), 2) for name in NOISES},
+    )
+    return made
+
+
+def by_model(report):
+    return report.table.to_pandas().set_index(["source", "slice"])
+
+
+@pytest.mark.parametrize(("model", "settings"), [("fusion", {"epochs": 4}), ("ridge", {})])
+def test_the_source_and_slice_with_the_effect_gain(sim, model, settings):
+    options = {"store": sim.store, "model": model, "settings": settings, "test_share": 0.4}
+    rows = by_model(ablation("sim", "y", add="emotions,age", **options))
+    gains = rows.gain["emotions"]
+    assert min(gains["first"], gains["ordered"], rows.gain["all", ""]) > gains["orderless"]
+    found = rows.index[(rows.p_corrected < 0.05) & (rows.gain > 0)]
+    assert set(found) == {("emotions", "orderless"), ("emotions", "ordered"), ("emotions", "first"), ("all", "")}
+    assert rows.error["baseline", ""] < rows.error["chance", ""]
+
+
+def test_nothing_gains_in_noise(sim):
+    sources = {"baseline": "age", "add": "emotions:ordered,gender,ethnicity"}
+    rows = by_model(ablation("sim", NOISES, store=sim.store, test_share=0.4, settings={"epochs": 4}, **sources))
+    assert rows.p.count() == 4 * 7 and not ((rows.p_corrected < 0.05) & (rows.gain > 0)).any()
+
+
+def test_gains_and_the_curve_follow_from_two_trained_models(sim):
+    options = {"store": sim.store, "model": "ridge", "subject": "item", "cv": "kfold", "folds": 2, "repeats": 2}
+    report = ablation("sim", "y", baseline="age", add="gender+ethnicity", **options)
+
+    def errors(features):
+        rows = analysis.train("sim", "y", features, **options).predictions.to_pandas()
+        return (rows.value - rows.actual).abs().groupby(rows["item"]).mean()
+
+    gains = errors("summary.age_median") - errors("summary.age_median,summary.gender_mode,summary.ethnicity_race_mode")
+    row, test = by_model(report).loc["gender+ethnicity", ""], stats.ttest_1samp(gains, 0)
+    assert [row.gain, row.low, row.high, row.p] == pytest.approx(
+        [gains.mean(), *test.confidence_interval(), test.pvalue], rel=1e-3
+    )
+    curve = report.curves.to_pandas()[:-1]
+    assert curve.share.tolist() == pytest.approx([(gains >= threshold).mean() for threshold in curve.threshold])
+    assert report.examples["item"].to_pylist() == gains.nlargest(3).index.tolist()
+
+
+def test_a_users_network_on_its_own_scale_gains_and_shared_subjects_are_told_apart(sim):
+    options = "--target pretty --model ridge --baseline age --add attractiveness --slices second --tables out"
+    result = fx(
+        "--store", sim.store.path, "analyze", "ablation", "--corpus", "sim", *options.split(), "--format", "json"
+    )
+    rows = {row["subset"]: row for row in json.loads(result.stdout) if row["source"] == "attractiveness"}
+    assert {name: row["items"] for name, row in rows.items()} == {"held_out": 70, "unseen": 30}
+    for row in rows.values():
+        assert row["gain"] > 3 and row["p"] < 0.01 and row["slice"] == "second" and row["accuracy"] is None
+    assert len(pd.read_csv(Path("out/curves.csv"))) == 101
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ("--add visual", "visual is in the baseline already"),
+        ("--add age --slices third", "--slices are orderless, ordered, first, second"),
+        ("--add age --curve curve.doc", ".png, .pdf or .svg"),
+    ],
+)
+def test_mistakes_name_their_cause(sim, options, message):
+    result = fx("--store", sim.store.path, *f"analyze ablation --corpus sim --target y {options}".split())
+    assert result.exit_code == 2 and message in result.stderr
