@@ -11,14 +11,12 @@ from datetime import UTC, datetime
 from importlib import metadata
 from typing import Any
 
-import pyarrow as pa
-
 from fx.extractors.columns import to_batch
 from fx.extractors.models.model import Model
 from fx.featurestore import Store, Writer
 from fx.pipeline.hosts import Placement
 from fx.pipeline.messages import Outcome
-from fx.pipeline.plan import Plan, Task
+from fx.pipeline.plan import Plan
 from fx.pipeline.recipes import Setup
 from fx.pipeline.tally import Tally
 from fx.schemas.exceptions import FxError
@@ -38,14 +36,13 @@ class Recorder:
         self._committed = time.monotonic()
         self.scratch = writer.scratch
 
-    def put(self, outcome: Outcome, task: Task | None = None) -> None:
+    def put(self, outcome: Outcome) -> None:
         """A file that gave nothing keeps the rows it had. Its error has no fingerprint, so it is tried again."""
         tables: dict[Table, Any] = {self._tables[name]: spool for name, spool in (outcome.rows or {}).items()}
         drop = [ERRORS.name]
         if outcome.cause:
-            tables[ERRORS] = [_row(ERRORS, {"item": outcome.item, "cause": outcome.cause, "run": self._run})]
-        if outcome.facts and task and task.is_fresh:
-            tables[ITEMS] = [_row(ITEMS, outcome.facts)]
+            tables[ERRORS] = [to_batch(ERRORS, {"item": [outcome.item], "cause": [outcome.cause], "run": [self._run]})]
+        if ITEMS in tables:
             drop += self._orphans
         self._writer.put(outcome.item, outcome.facts["hash"] if outcome.facts else "", tables, drop)
 
@@ -96,10 +93,6 @@ def recording(
                 close()
             raise
         close()
-
-
-def _row(table: Table, values: dict[str, Any]) -> pa.RecordBatch:
-    return to_batch(table, {name: [values[name]] for name in table.types})
 
 
 def _terms(model: Model, features: list[str]) -> dict[str, Any]:

@@ -100,7 +100,7 @@ class Run:
         pool.await_first(max(1, len(plan.tasks)))
         store.declare(target.corpus, setup.recipes(), replace=plan.replaces)
         store.declare(target.corpus, setup.recipes(derived=True), replace=True)
-        tally, tasks = Tally(plan.tasks), {task.item: task for task in plan.tasks}
+        tally = Tally(plan.tasks)
         tally.workers = len(crew.workers)
         stamps: dict[str, tuple[str, str]] = {}
         with contextlib.ExitStack() as stack:
@@ -114,7 +114,7 @@ class Run:
             reported = 0.0
             for outcome in pool.run(Agenda(plan.tasks, setup, sum(self._hosts.seats), recorder.scratch, tally)):
                 if outcome:
-                    recorder.put(outcome, tasks[outcome.item])
+                    recorder.put(outcome)
                     tally.count(outcome)
                     if outcome.facts:
                         stamps[outcome.item] = (outcome.stamp, outcome.facts["hash"])

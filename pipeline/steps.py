@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from fx.extractors.audio.extractor import Audio
+from fx.extractors.columns import to_batch
 from fx.extractors.extractor import Division
 from fx.extractors.item import Extraction, extract_item
 from fx.extractors.media.open import open_item
@@ -13,6 +14,7 @@ from fx.extractors.media.source import MediaError, Source
 from fx.extractors.models.model import Infer
 from fx.extractors.models.sessions import NetworkError
 from fx.extractors.passages import Passage, divide, features_divided, is_divisible, read_passage
+from fx.extractors.spool import Spool
 from fx.extractors.stitching import stitch
 from fx.pipeline.files import content_hash, current_stamp
 from fx.pipeline.messages import (
@@ -27,6 +29,7 @@ from fx.pipeline.messages import (
     Whole,
     WorkerOrders,
 )
+from fx.schemas.records import ITEMS
 
 _DISK_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 _CHANGED = "the file changed while it was being read"
@@ -126,7 +129,12 @@ class Attempt:
             raise MediaError(f"the file reads differently each time, so its disk may be failing: {result.damage}")
         item = self._task.item
         facts = {"item": item, **result.facts, "complete": not damage, "size": content.size, "hash": content.hash}
-        return Outcome(item, damage, facts, content.stamp, {table.name: rows for table, rows in result.rows.items()})
+        rows = {table.name: spool for table, spool in result.rows.items()}
+        if self._task.is_fresh:
+            # Made here, since the one process that records sets the pace of a run over small stills.
+            rows[ITEMS.name] = Spool(self.assignment.scratch)
+            rows[ITEMS.name].append(to_batch(ITEMS, {name: [facts[name]] for name in ITEMS.types}))
+        return Outcome(item, damage, facts, content.stamp, rows)
 
     def _lasting_damage(self, result: Extraction) -> str | None:
         """Decode the file once more. None unless it breaks in the same way."""

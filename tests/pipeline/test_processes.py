@@ -87,11 +87,11 @@ def test_rows_of_an_uninstalled_extractor_are_kept_until_their_file_changes(tmp_
 
 def test_a_hang_costs_one_item_until_the_next_run_and_a_slow_file_is_no_hang(tmp_path, installed_plugin):
     folder = blanks(tmp_path / "stills", [20, plugin.HANGS, 21])
-    frames = [Image.new("L", (plugin.DAWDLES, 8), shade) for shade in range(25)]
+    frames = [Image.new("L", (plugin.DAWDLES, 8), shade) for shade in range(45)]
     frames[0].save(folder / "slow.gif", save_all=True, append_images=frames[1:], duration=1000)
-    report = extract(folder, features="widths", workers=1, patience=4)
+    report = extract(folder, features="widths", workers=1, patience=8)
     assert report.errors.to_pylist() == [
-        {"item": "01.png", "cause": "reading it made no progress for 4 s: a decoder hangs, or the disk does"}
+        {"item": "01.png", "cause": "reading it made no progress for 8 s: a decoder hangs, or the disk does"}
     ]
     GO_ON.touch()
     assert counts(extract(folder)) == (1, 3, 0)
@@ -100,12 +100,12 @@ def test_a_hang_costs_one_item_until_the_next_run_and_a_slow_file_is_no_hang(tmp
 
 def test_a_run_that_was_stopped_for_a_while_blames_nothing(tmp_path, installed_plugin):
     folder = blanks(tmp_path / "stills", [plugin.WAITS])
-    run = psutil.Popen([*FX_PROCESS, "extract", folder, "--features", "widths", "--patience", "4"])
+    run = psutil.Popen([*FX_PROCESS, "extract", folder, "--features", "widths", "--patience", "8"])
     wait_until(WAITING.exists)
     family = [run, *run.children()]
     for process in family:
         process.suspend()
-    time.sleep(5)
+    time.sleep(9)
     for process in family:
         process.resume()
     time.sleep(0.6)

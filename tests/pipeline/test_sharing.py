@@ -1,7 +1,9 @@
 """A long video gives the same rows whether it is read in one pass or in passages."""
 
 import errno
+import shutil
 from dataclasses import replace
+from pathlib import Path
 
 import av
 import numpy as np
@@ -26,7 +28,7 @@ from fx.pipeline.tally import Tally
 from tests.pipeline.plugin import Checksums, Totals
 from tests.scenes import scene, write_video
 
-RATE, SECONDS = 4, 135
+RATE, SECONDS = 3, 130
 
 
 def read(path, workers, kinds=(Checksums,), fps=None):
@@ -44,7 +46,9 @@ def read(path, workers, kinds=(Checksums,), fps=None):
         steps.append(last.step)
         if outcome := agenda.settle(last, Attempt(last, orders, engine).run()):
             tables = {name: [pa.table(batch) for batch in rows] for name, rows in (outcome.rows or {}).items()}
-            rows = {name: pa.concat_tables(parts).to_pylist() for name, parts in tables.items() if parts}
+            rows = {
+                name: pa.concat_tables(parts).to_pylist() for name, parts in tables.items() if parts and name != "items"
+            }
             return {"facts": outcome.facts, "cause": outcome.cause, **rows}, steps
 
 
@@ -53,7 +57,7 @@ def passages(steps):
 
 
 def drifting(count=RATE * SECONDS):
-    texture = np.random.default_rng(0).integers(0, 256, (6, 8, 3), np.uint8).repeat(8, 0).repeat(8, 1)
+    texture = np.random.default_rng(0).integers(0, 256, (4, 8, 3), np.uint8).repeat(8, 0).repeat(8, 1)
     return (np.roll(texture, index, 1) ^ np.uint8(index // 97 * 85 % 256) for index in range(count))
 
 
@@ -61,14 +65,14 @@ def encoded(**options):
     return lambda stream: stream.codec_context.options.update({"g": "30", **options})
 
 
-JITTERY = np.random.default_rng(1).integers(20, 480, RATE * SECONDS).cumsum().tolist()
+JITTERY = np.random.default_rng(1).integers(20, 670, RATE * SECONDS).cumsum().tolist()
 SEEKABLE = {
     "b-frames.mp4": {"prepare": encoded(bf="3")},
     "open gop.mp4": {"prepare": encoded(**{"x264-params": "open-gop=1:scenecut=0:b-adapt=0:bframes=3"})},
     "variable rate.mkv": {"prepare": encoded(), "times": JITTERY},
     "b-frames.avi": {"codec": "mpeg4", "prepare": encoded(bf="2")},
     "h264.avi": {"prepare": encoded(bf="3")},
-    "late start.ts": {"prepare": encoded(), "times": [7000 + 250 * index for index in range(RATE * SECONDS)]},
+    "late start.ts": {"prepare": encoded(), "times": [7000 + 333 * index for index in range(RATE * SECONDS)]},
     "hevc.mp4": {"codec": "libx265", "prepare": encoded(**{"preset": "ultrafast", "x265-params": "log-level=0"})},
     "no duration.webm": {"codec": "libvpx", "prepare": encoded(deadline="realtime"), "live": "1"},
 }
@@ -83,9 +87,14 @@ def test_seeking_gives_the_frames_and_times_of_a_straight_decode(tmp_path, name)
     assert passages(steps) == [(0, True), (1, True), (2, True)]
 
 
+@pytest.fixture(scope="module")
+def encoded_once(tmp_path_factory):
+    return write_video(tmp_path_factory.mktemp("long") / "a.mkv", drifting(), RATE, prepare=encoded())
+
+
 @pytest.fixture
-def video(tmp_path):
-    return write_video(tmp_path / "a.mkv", drifting(), RATE, prepare=encoded())
+def video(encoded_once, tmp_path):
+    return Path(shutil.copy(encoded_once, tmp_path))
 
 
 @pytest.mark.parametrize("fps", [0.013, 0.7])
@@ -131,7 +140,7 @@ def test_damage_in_the_middle_is_reported_alike(tmp_path):
     assert "damaged near" in shared["cause"]
 
 
-@pytest.mark.parametrize(("faults", "is_whole"), [([200], True), ([200, 300, 100, 400], False)])
+@pytest.mark.parametrize(("faults", "is_whole"), [([50], True), ([50, 70, 30, 90], False)])
 def test_a_passing_read_error_is_not_kept_as_the_files_damage(video, monkeypatch, faults, is_whole):
     demux, faults = VideoFile._demux, list(faults)
 
