@@ -37,7 +37,9 @@ def completion(shell: str) -> None:
     """
     kind = get_completion_class(shell)
     assert kind is not None
-    click.echo(kind(click.get_current_context().find_root().command, {}, "fx", "_FX_COMPLETE").source())
+    script = kind(click.get_current_context().find_root().command, {}, "fx", "_FX_COMPLETE").source()
+    # Click's script for fish would cut a list of names at its first comma.
+    click.echo(script.replace('string split ","', 'string split --max 1 ","'))
 
 
 def _catalog(store: "Store") -> "Catalog":
@@ -97,6 +99,7 @@ def _learners(store: "Store", context: click.Context) -> Iterable[str]:
     return [*SETTINGS, "fusion"]
 
 
+_FROM_THE_STORE = (_corpora, _items, _tables, _stored_features, _trained_models)
 _BY_PARAMETER: dict[str, Names] = {
     **dict.fromkeys(("corpus", "corpus move name", "corpus remove name"), _corpora),
     **dict.fromkeys(("table", "tables"), _tables),
@@ -120,8 +123,9 @@ class _Name(click.types.StringParamType):
     def shell_complete(self, context: click.Context, parameter: click.Parameter, typed: str) -> list[CompletionItem]:
         *before, begun = typed.split(",")
         names: Iterable[str] = ()
+        unneeded = ["pandas", "cloudpickle", *["numpy"] * (self._names in _FROM_THE_STORE)]
         # Tab is no time for a message about a missing store or a broken plug-in.
-        with contextlib.suppress(Exception), lean_process("pandas", "cloudpickle"), context.scope(cleanup=False):
+        with contextlib.suppress(Exception), lean_process(*unneeded), context.scope(cleanup=False):
             names = pass_store(self._names)(context)
         found = sorted(
             name for name in names if name.startswith(begun) and name not in before and _PLAIN.fullmatch(name)

@@ -1,6 +1,8 @@
 """`fx show`."""
 
 import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -11,8 +13,6 @@ from fx.cli.startup import lean_process
 
 if TYPE_CHECKING:
     from fx.featurestore import Store
-
-_STEPS = 100
 
 
 class _WithDashedItem(click.Command):
@@ -68,12 +68,20 @@ def show(corpus: str, item: str, output: Path, **options: Any) -> None:
 def _write(store: "Store", corpus: str, item: str, output: Path, **options: Any) -> None:
     from fx.pipeline.showing.showing import show
 
-    with click.progressbar(length=_STEPS, file=sys.stderr, hidden=not sys.stderr.isatty()) as bar:
-
-        def advance(share: float) -> None:
-            bar.update(round(share * _STEPS) - bar.pos)
-
+    with _progress_bar() as advance:
         shown = show(corpus, item, output, store=store, progress=advance, **options)
-        advance(1)
     what = f"frame {shown.frame}" if shown.frame is not None else f"{shown.frames:,} frame{'s' * (shown.frames > 1)}"
     click.echo(f"Wrote {shown.path}: {what} of {shown.item!r}.", err=True)
+
+
+@contextmanager
+def _progress_bar() -> Iterator[Callable[[float], None] | None]:
+    if not sys.stderr.isatty():
+        yield None
+        return
+    from rich.console import Console
+    from rich.progress import Progress
+
+    with Progress(console=Console(stderr=True), transient=True, refresh_per_second=4) as bar:
+        task = bar.add_task("Drawing", total=1)
+        yield lambda share: bar.update(task, completed=share)

@@ -25,8 +25,9 @@ _COLOURS = {"colorspace": 6, "color_range": 1, "color_primaries": 1, "color_trc"
 class Movie:
     """Times are the recording's. The movie's own begin at its first picture."""
 
-    def __init__(self, container: OutputContainer, size: Size, rate: float) -> None:
-        self._container = container
+    def __init__(self, container: OutputContainer, size: Size, rate: float, start: float) -> None:
+        """No picture will come from before `start`."""
+        self._container, self._start = container, start
         self._video: Any = container.add_stream("libx264", options=_QUALITY, width=size[0], height=size[1])
         self._video.time_base = self._video.codec_context.time_base = _TICK
         self._video.codec_context.framerate = Fraction(max(rate, 1)).limit_denominator(1001)
@@ -50,14 +51,9 @@ class Movie:
     def hear(self, samples: np.ndarray) -> None:
         """All of the recording's sound, from time 0. It waits for the pictures to catch up."""
         self._sound = np.concatenate([self._sound, samples], dtype=np.float32)
-
-    def pass_over(self, t: float) -> None:
-        """No picture before `t` will be added."""
-        if self._origin is None:
-            self._take_sound(t)
+        self._take_sound(self._start)
 
     def add(self, pixels: np.ndarray, t: float) -> None:
-        self.pass_over(t)
         self._origin = t if self._origin is None else self._origin
         planes: Any = cv2.cvtColor(pixels, cv2.COLOR_RGB2YUV_I420)
         frame = av.VideoFrame.from_numpy_buffer(planes, "yuv420p")
@@ -99,10 +95,10 @@ class Movie:
 
 
 @contextmanager
-def new_movie(path: Path, size: Size, rate: float) -> Iterator[Movie]:
+def new_movie(path: Path, size: Size, rate: float, start: float) -> Iterator[Movie]:
     # FFmpeg moves the index to the front, where a browser needs it, only in a file that it has opened itself.
     with (
         new_file(path, overwrite=True) as sink,
         av.open(f"file:{sink.name}", "w", "mp4", container_options={"movflags": "+faststart"}) as container,
     ):
-        yield Movie(container, size, rate)
+        yield Movie(container, size, rate, start)

@@ -78,7 +78,7 @@ class Overlay:
             points = np.column_stack([face.xs, face.ys]) * self._scale
             nose, eyes = points[_NOSE_TIP], [points[eye].mean(axis=0) for eye in _EYES]
             if "landmarks" in layers:
-                canvas.lines([points[stroke] for stroke in _STROKES], WHITE, 0.5)
+                canvas.lines([points[stroke] for stroke in _STROKES], WHITE, weight / 2)
                 if size > _LARGE_FACE * canvas.unit:
                     canvas.dots(points, WHITE, 1.6)
         if "pose" in layers and face.yaw is not None and face.pitch is not None and face.roll is not None:

@@ -14,7 +14,7 @@ from fx.featurestore import Store
 from fx.featurestore.destinations import new_file
 from fx.pipeline.showing.lanes import read_lanes
 from fx.pipeline.showing.movie import Movie, new_movie
-from fx.pipeline.showing.playback import Annotated, play
+from fx.pipeline.showing.playback import Annotated, last_stored, play
 from fx.pipeline.showing.request import SIZES, check_frame, shown_layers, shown_span
 from fx.pipeline.showing.sheet import Sheet
 from fx.pipeline.showing.subject import Media, Subject
@@ -26,7 +26,6 @@ _CURSOR_RATE = 10
 _SOUND_LAG_S = 1.0
 """A container may store sound this long after the picture that it belongs to."""
 _ROUNDING_S = 1e-6
-_PER_FRAME = ("frames", "motion", "distance")
 
 
 @dataclass(frozen=True)
@@ -108,7 +107,8 @@ class _Showing:
     def write_movie(self, path: Path, every_frame: bool) -> Shown:
         subject = self.subject
         rate = subject.n_frames / subject.duration if subject.n_frames and subject.duration else _CURSOR_RATE
-        with new_movie(path, self.sheet.size, rate if every_frame else min(rate, subject.media.fps or rate)) as movie:
+        rate = rate if every_frame else min(rate, subject.media.fps or rate)
+        with new_movie(path, self.sheet.size, rate, self.span[0]) as movie:
             if subject.kind == "audio":
                 self._add_sound(movie)
             else:
@@ -119,7 +119,7 @@ class _Showing:
         start, end = self.span if self.subject.is_timed else (0, math.inf)
         self.source.on_sound = movie.hear if "sound" in self.layers else None
         last = step = 0.0
-        for one in play(self.subject, self.source, self.layers, start, movie.pass_over):
+        for one in play(self.subject, self.source, self.layers, start):
             t = one.frame.t
             if t >= end - _ROUNDING_S:
                 if not 0 < movie.heard < end or t > end + _SOUND_LAG_S:
@@ -141,7 +141,6 @@ class _Showing:
             if "sound" in self.layers and heard < end * SAMPLE_RATE:
                 movie.hear(samples)
             heard += len(samples)
-            movie.pass_over(start)
             while (t := start + movie.frames / _CURSOR_RATE) < min(end, heard / SAMPLE_RATE) - _ROUNDING_S:
                 movie.add(self.sheet.at(t, f"{t:.1f} s"), t)
                 self.progress((t - start) / (end - start))
@@ -168,10 +167,8 @@ class _Showing:
             index = (subject.n_frames or 0) // 2
         if index is None:
             at = sum(self.span) / 2 if at is None else at
-        known = " union all ".join(f"select frame, t from {subject.rows(table)}" for table in _PER_FRAME)
-        before = f"t <= {at} + {_ROUNDING_S}" if index is None else f"frame <= {index}"
-        (row,) = subject.query(f"select max(t) as t from ({known}) where {before}")
-        for one in play(subject, self.source, self.layers, row["t"] or 0, lambda _: None):
+        _, start = last_stored(subject, f"t <= {at} + {_ROUNDING_S}" if index is None else f"frame <= {index}")
+        for one in play(subject, self.source, self.layers, start):
             if one.frame.index == index:
                 return one
             if index is None and one.frame.t > (at or 0) + _ROUNDING_S:

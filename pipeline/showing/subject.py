@@ -127,4 +127,4 @@ def _find(media: Media, name: str) -> str:
 
 
 def _some(items: list[str]) -> str:
-    return ", ".join([*map(repr, items[:_LISTED]), *["..."] * (len(items) > _LISTED)])
+    return ", ".join(map(repr, items[:_LISTED])) + f" and {len(items) - _LISTED:,} more" * (len(items) > _LISTED)

@@ -1,6 +1,6 @@
 """One row for each item: what tells of its quality, and the means whose distributions are shown."""
 
-from collections.abc import Collection
+from collections.abc import Mapping
 
 import pyarrow as pa
 
@@ -52,8 +52,16 @@ _SWITCHES = """
     ) using (id)"""
 
 
-def measure_items(store: Store, corpus: str, tables: Collection[str]) -> pa.Table:
-    """Also the items that failed. `lacks` names a table that the item is not yet in."""
+def missing_items(store: Store, corpus: str) -> dict[str, set[str]]:
+    """By feature: the items that were read, and that an unfinished run has left without it."""
+    extracted = store.contents(corpus, "items").keys()
+    # An item's tables are committed together, so one table speaks for its feature.
+    tables = {recipe["feature"]: table for table, recipe in store.recipes(corpus).items() if "feature" in recipe}
+    return {feature: extracted - store.contents(corpus, table).keys() for feature, table in tables.items()}
+
+
+def measure_items(store: Store, corpus: str, missing: Mapping[str, set[str]]) -> pa.Table:
+    """Also the items that failed. `lacks` names a feature that the item does not have yet."""
     parts = [
         f"select item, {', '.join(f'{sql} as {name}' for name, sql in columns.items())} "
         f"from ({main_person_rows(table, TABLES[table].arrow)}) group by item"
@@ -66,9 +74,5 @@ def measure_items(store: Store, corpus: str, tables: Collection[str]) -> pa.Tabl
         full join (select item, cause from errors) using (item) {joins} order by item""",
         corpus=corpus,
     )
-    lacks: dict[str, str] = {}
-    extracted = store.contents(corpus, "items").keys()
-    for table in MEASURES.keys() & tables:
-        for item in extracted - store.contents(corpus, table).keys():
-            lacks[item] = min(table, lacks.get(item, table))
+    lacks = {item: feature for feature, items in reversed(list(missing.items())) for item in items}
     return rows.append_column("lacks", pa.array(map(lacks.get, rows["item"].to_pylist()), pa.string()))

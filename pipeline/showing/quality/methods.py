@@ -39,10 +39,14 @@ class Methods:
     networks: list[Network]
 
 
-def describe_methods(store: Store, corpus: str, kinds: Mapping[str, int], paths: LocalPaths) -> Methods:
-    """`kinds` counts the items that were read."""
+def describe_methods(
+    store: Store, corpus: str, kinds: Mapping[str, int], missing: Mapping[str, set[str]], paths: LocalPaths
+) -> Methods:
+    """`kinds` counts the items that were read, and `missing` has those that lack each feature."""
     recipes = store.recipes(corpus)
     features = {recipe["feature"]: recipe for recipe in recipes.values() if "feature" in recipe}
+    total = sum(kinds.values())
+    features = {name: recipe for name, recipe in features.items() if len(missing.get(name, ())) < total}
     runs = store.query("select * from runs order by started", corpus=corpus).to_pylist()
     for run in runs:
         run |= {name: json.loads(run[name] or "{}") for name in ("settings", "models", "versions")}
@@ -59,11 +63,11 @@ def describe_methods(store: Store, corpus: str, kinds: Mapping[str, int], paths:
         sentences.append(f"{sampling}, thinned to the rate below for {listed(thinned)}." if thinned else f"{sampling}.")
     if RGBD in kinds:
         sentences.append(f"RGB-D recordings were read with {_settings(recipes[ITEMS.name], paths)}.")
-    described = [
-        f"{name} ({'; '.join(filter(None, (f'version {version}', _settings(recipe, paths))))})"
-        for name, recipe in features.items()
-        for version in [recipe["version"]]
-    ]
+    described = []
+    for name, recipe in features.items():
+        extent = f"for {total - len(missing[name]):,} of the files" if missing.get(name) else ""
+        details = filter(None, (f"version {recipe['version']}", _settings(recipe, paths), extent))
+        described.append(f"{name} ({'; '.join(details)})")
     sentences.append(f"The feature{'s were' if described[1:] else ' was'} {listed(described)}.")
     sentences += _credits(networks)
     return Methods(" ".join(sentences), networks)
@@ -147,7 +151,10 @@ def _credits(networks: list[Network]) -> list[str]:
     papers: dict[str, list[str]] = {}
     licences: dict[str, list[str]] = {}
     for network in networks:
-        papers.setdefault(network.citation.rstrip(".") or f"citation {_NOT_RECORDED}", []).append(network.name)
+        paper = network.citation.rstrip(".") or f"citation {_NOT_RECORDED}"
+        # Such a network's citation is of its data, and alone would pass for that of the network.
+        origin = f"{network.source}. " * network.source.startswith("Trained ")
+        papers.setdefault(origin + paper, []).append(f"{network.name} (SHA-256 {network.sha256[:8]})")
         licences.setdefault(network.licence.rstrip("."), []).append(network.name)
     cited = listed(f"{listed(names)} [{paper}]" for paper, names in papers.items())
     terms = "; ".join(f"“{licence}” for {listed(names)}" for licence, names in licences.items())

@@ -17,7 +17,7 @@ from fx.featurestore.destinations import new_file
 from fx.featurestore.exporting.local_paths import LocalPaths
 from fx.pipeline.showing.quality.checks import Check, as_columns, weigh_items
 from fx.pipeline.showing.quality.distributions import QUALITY, feature_charts, label_charts, with_unit
-from fx.pipeline.showing.quality.measures import measure_items
+from fx.pipeline.showing.quality.measures import measure_items, missing_items
 from fx.pipeline.showing.quality.methods import counted_kinds, describe_methods
 from fx.pipeline.showing.subject import Media
 from fx.schemas.exceptions import FxError, UsageError
@@ -50,7 +50,8 @@ def quality_report(
         raise UsageError(f"--worst must be at least 1, not {worst}.")
     store = store if isinstance(store, Store) else Store(store)
     media = Media(store, corpus)
-    items = measure_items(store, corpus, media.recipes)
+    missing = missing_items(store, corpus)
+    items = measure_items(store, corpus, missing)
     if not items:
         raise FxError(f"Corpus {corpus} has nothing to report yet. Run `fx extract --corpus {corpus}`.")
     columns = as_columns(items)
@@ -64,7 +65,8 @@ def quality_report(
         pictures = make_thumbnails(media, listed)
     paths = LocalPaths([media.folder, store.path, Path.home(), Path.cwd()])
     kinds = dict(Counter(filter(None, items["kind"].to_pylist())).most_common())
-    methods = describe_methods(store, corpus, kinds, paths)
+    methods = describe_methods(store, corpus, kinds, missing, paths)
+    applicable = {"faces": kinds.keys() - {"audio"}, "audio": kinds.keys() - {"image"}}
     flagged = int(np.count_nonzero(sum(weights.values())))
     page = _template(paths).render(
         corpus=corpus,
@@ -75,7 +77,7 @@ def quality_report(
         seconds=float(np.nansum(columns["duration"])),
         frames=int(np.nansum(columns["n_frames"])),
         checks=[_finding(check, weight, items) for check, weight in weights.items()],
-        unmeasured=[name for name in ("faces", "audio") if name not in media.recipes],
+        unmeasured=[name for name, fits in applicable.items() if fits and name not in media.recipes],
         causes=Counter(filter(None, items["cause"].to_pylist())).most_common(_CAUSES),
         listed=listed,
         pictures=pictures,
