@@ -1,0 +1,11 @@
+from .events import import_events as import_events
+from .extraction import extract as extract
+from .labels import add_corpus as add_corpus
+from .labels import import_labels as import_labels
+from .labels import import_raters as import_raters
+from .labels import import_ratings as import_ratings
+from .report import Progress as Progress
+from .report import Report as Report
+from .showing.quality.page import quality_report as quality_report
+from .showing.showing import show as show
+from .trials import import_trials as import_trials
