@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from fx.analysis.bias.errors import ERROR_RATE
 from fx.analysis.bias.people import Grouping, Profile
-from fx.analysis.jackknife import difference_of, mean_of
+from fx.analysis.jackknife import Estimate, difference_of, mean_of
 
 Row = dict[str, Any]
 TOP, BOTTOM = "top", "bottom"
@@ -22,7 +23,7 @@ def by_group(grouping: Grouping, target: str, measure: str, values: np.ndarray, 
             names = {"by": grouping.name, "group": group, "target": target, "measure": measure}
             yield (
                 names
-                | _contrast(values[known], subjects[known], is_member)
+                | _contrast(values[known], subjects[known], is_member, is_share=measure == ERROR_RATE)
                 | {"share": is_member.mean(), "frames": None}
             )
 
@@ -45,9 +46,18 @@ def by_extreme(profile: Profile, target: str, labels: np.ndarray, subjects: np.n
 def _contrast(values: np.ndarray, subjects: np.ndarray, is_member: np.ndarray, *, is_share: bool = False) -> Row:
     own, own_subjects = values[is_member], subjects[is_member]
     mean, difference = mean_of(own, own_subjects), difference_of(values, subjects, is_member)
-    low, high = np.clip([mean.low, mean.high], 0, 1) if is_share else (mean.low, mean.high)
+    low, high = _within_shares(mean, len(np.unique(own_subjects))) if is_share else (mean.low, mean.high)
     return (
         {"value": mean.value, "low": low, "high": high, "sd": own.std(ddof=1) if len(own) > 1 else np.nan}
         | dict(zip(("difference", "difference_low", "difference_high", "p"), difference, strict=True))
         | {"p_corrected": np.nan, "items": len(own), "subjects": len(np.unique(own_subjects))}
     )
+
+
+def _within_shares(mean: Estimate, subjects: int) -> tuple[float, float]:
+    """What no subject showed, or every one, has no spread to go by. It gets Clopper and Pearson's exact interval."""
+    if mean.value in (0, 1) and subjects > 1:
+        reach = 1 - 0.025 ** (1 / subjects)
+        return (1 - reach, 1) if mean.value else (0, reach)
+    low, high = np.clip([mean.low, mean.high], 0, 1)
+    return low, high

@@ -61,6 +61,8 @@ class People:
         if label := self.label(word):
             return label, self._cohort.labels[label]
         name = _bare(word)
+        if name == EMOTIONS.name:
+            raise UsageError("Emotions are shares of frames and not groups, so they cannot be crossed with +.")
         if not (one := self._measures.attribute(name)):
             raise self._absent(name)
         names, values = self._load(f"summary.{one.field.name}")
@@ -137,4 +139,6 @@ def _crossed(parts: Sequence[Grouping]) -> Grouping:
     places = np.stack([part.places for part in parts])
     joint = np.ravel_multi_index(tuple(places), [len(part.groups) for part in parts], mode="clip")
     groups = [", ".join(names) for names in product(*(part.groups for part in parts))]
-    return Grouping(" + ".join(part.name for part in parts), groups, np.where((places >= 0).all(axis=0), joint, -1))
+    name = " + ".join(part.name for part in parts)
+    name = name.replace("+ apparent ", "+ ") if all(part.name.startswith("apparent ") for part in parts) else name
+    return Grouping(name, groups, np.where((places >= 0).all(axis=0), joint, -1))

@@ -55,7 +55,8 @@ def bias(
     people, words = People(store, corpora, cohort), names(by)
     parts, absent = _parts(people, words, confidence)
     errors = held_out_errors(store, corpora, model, cohort.keys) if model else {}
-    taken = {people.label(word) for word in (*_USUAL, *"+".join(words).split("+"), subject or "")}
+    grouped_by = ("gender", "ethnicity", AGE, *"+".join(words).split("+"), subject or "")
+    taken = {people.label(word) for word in grouped_by}
     targets = list(dict.fromkeys(map(cohort.column, names(target)))) or _usual_targets(cohort, errors, taken)
     if model and errors.keys().isdisjoint(targets):
         raise UsageError(f"Model {model!r} predicts {', '.join(errors)}, and none of these targets.")
@@ -68,7 +69,7 @@ def bias(
         for part in parts.values()
         if isinstance(part, Grouping)
         for name, own in measures.items()
-        if kind in own
+        if kind in own and (kind != LABEL or name != part.name)
         for row in by_group(part, name, kind, own[kind], cohort.groups)
     ]
     extremes = [
@@ -76,7 +77,7 @@ def bias(
         for part in parts.values()
         if isinstance(part, Profile)
         for name, own in measures.items()
-        if LABEL in own
+        if LABEL in own and name != part.name
         for row in by_extreme(part, name, own[LABEL], cohort.groups, share)
     ]
     if not rows + extremes:
@@ -112,7 +113,7 @@ def _parts(people: People, words: list[str], confidence: float) -> tuple[dict[st
 
 
 def _usual_targets(cohort: Cohort, errors: Mapping[str, object], taken: set[str | None]) -> list[str]:
-    """The model's, or else every number that is no attribute."""
+    """The model's, or else every number that forms no groups."""
     numbers = [name for name, values in cohort.labels.items() if values.dtype != object and is_known(values).any()]
     targets = [name for name in cohort.labels if name in errors] or [name for name in numbers if name not in taken]
     if not targets:

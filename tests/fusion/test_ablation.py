@@ -9,6 +9,8 @@ from scipy import stats
 from fx import analysis
 from fx.analysis.ablation import ablation
 from fx.featurestore import Store
+from fx.schemas.audio import AUDIO
+from tests.analysis.simulated import put_rows
 from tests.featurestore.commands import fx
 from tests.fusion.corpora import clips
 
@@ -76,6 +78,16 @@ def test_a_users_network_on_its_own_scale_gains_and_shared_subjects_are_told_apa
     for row in rows.values():
         assert row["gain"] > 3 and row["p"] < 0.01 and row["slice"] == "second" and row["accuracy"] is None
     assert len(pd.read_csv(Path("out/curves.csv"))) == 101
+
+
+def test_a_light_model_takes_halves_of_the_table_of_sound():
+    made = clips(60, visual=False)
+    pitches = np.random.default_rng(0).uniform(100, 300, (60, 2))
+    columns = {"t": np.tile([0.9, 1.0], 60), "pitch": pitches.ravel()}
+    put_rows(made.store, "sim", AUDIO, np.repeat(made.items, 2).tolist(), columns)
+    made.label(y=pitches[:, 1])
+    errors = by_model(ablation("sim", "y", baseline="age", add="audio", model="ridge", test_share=0.3)).error["audio"]
+    assert 10 * errors["second"] < errors["whole"] < errors["first"]
 
 
 @pytest.mark.parametrize(

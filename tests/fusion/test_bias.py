@@ -45,7 +45,7 @@ def rows(sim):
 def test_planted_biases_are_recovered(rows):
     gender = rows.loc["gendered", "label", "apparent gender", "female"]
     assert gender.difference_low < 1 < gender.difference_high and gender.p_corrected < 0.001
-    crossed = rows.loc["crossed", "label", "apparent ethnicity + apparent gender", "b, female"]
+    crossed = rows.loc["crossed", "label", "apparent ethnicity + gender", "b, female"]
     assert crossed.value == pytest.approx(2, abs=0.4) and crossed.p_corrected < 0.001
     bands = rows.loc["aged", "label", "apparent age"].value.sort_values().index.tolist()
     assert bands[2:] == ["25-32", "33-45", "46-60", "over 60"]
@@ -76,7 +76,10 @@ def test_groups_and_confident_emotions_are_counted_as_plain_sql_counts_them(sim,
     )
     row = rows.loc["cheerful", "happiness", "emotions", "top"]
     assert row[["items", "frames", "value"]].tolist() == pytest.approx([40, frames, frames / 160])
-    assert rows.loc["cheerful", "sadness", "emotions", "top"].frames == 0
+    never = rows.loc["cheerful", "sadness", "emotions", "top"]
+    assert never.frames == 0 and never.high == pytest.approx(
+        stats.binomtest(0, int(never.subjects)).proportion_ci().high
+    )
 
 
 def test_a_models_errors_are_the_held_out_ones_and_labels_come_before_networks():
@@ -106,6 +109,15 @@ def test_a_classifiers_misses_are_counted_and_a_lone_subject_has_no_interval():
     assert list(report.overview()) == ["Share classed wrongly"]
 
 
+def test_rated_attractiveness_is_compared_with_the_other_labels_and_ties_stay_together():
+    ratings = np.linspace(1.2, 6.8, 50)
+    simulate(None, {"Beauty": ratings, "warmth": ratings // 2})
+    rows = indexed(bias("sim", subject="item"))
+    assert set(rows.index.get_level_values("target")) == {"warmth"}
+    top = rows.loc["warmth", "mean", "Beauty", "top"]
+    assert [top["items"], top.value] == pytest.approx([(ratings >= 6).sum(), ratings[ratings >= 6].mean()])
+
+
 def test_the_jackknife_is_students_t_over_subjects():
     values = np.random.default_rng(0).normal(size=12)
     test, twice = stats.ttest_1samp(values, 0), (np.repeat(values, 2), np.repeat(np.arange(12), 2))
@@ -128,6 +140,7 @@ def test_intervals_cover_the_truth_in_a_small_group_of_unequal_subjects():
         ("--by height", "has no height"),
         ("--by halo --target aged", "too many for groups"),
         ("--model nobody", "There is no model 'nobody'"),
+        ("--by age+emotions", "cannot be crossed"),
         ("--share 0.7", "at most 0.5"),
         ("--target subject", "is text"),
     ],
