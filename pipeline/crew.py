@@ -39,16 +39,21 @@ class Crew:
         self._engine_ends: Counter[int] = Counter()
         self.workers: list[Member] = []
 
+    @property
+    def seats(self) -> int:
+        return sum(self._hosts.seats)
+
     def grow(self, wanted: int) -> None:
         """Start workers until there are this many, or no seat is free."""
         if wanted and not (self.workers or self._hosts.is_remote or self._placement.shares_engine):
             # It need not wait while the cores are counted.
             self.workers.append(self._start(0, WORKER, self._orders))
-        seats = self._hosts.seats
-        if len(self.workers) >= min(wanted, sum(seats)):
+        if len(self.workers) >= min(wanted, self.seats):
             return
         taken = Counter(worker.host for worker in self.workers)
-        free = sorted((rank, host) for host, count in enumerate(seats) for rank in range(taken[host], count))
+        free = sorted(
+            (rank, host) for host, count in enumerate(self._hosts.seats) for rank in range(taken[host], count)
+        )
         for _, host in free[: wanted - len(self.workers)]:
             if not self._placement.shares_engine:
                 self.workers.append(self._start(host, WORKER, self._orders))

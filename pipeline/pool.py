@@ -82,8 +82,11 @@ class Pool:
                     yield self._bury(agenda, worker, cause, _HANG)
 
     def _dispatch(self, agenda: Agenda) -> None:
+        workers = self._crew.workers
+        # The first worker to start must leave some for the others.
+        share = (len(agenda) + sum(len(worker.held) for worker in workers)) / self._crew.seats
         while assignment := agenda.take():
-            free = (worker for worker in self._crew.workers if self._has_room(worker, assignment))
+            free = (worker for worker in workers if len(worker.held) < share and self._has_room(worker, assignment))
             if not (worker := min(free, key=lambda worker: len(worker.held), default=None)):
                 agenda.put_back([assignment])
                 return

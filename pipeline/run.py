@@ -1,7 +1,6 @@
 """One extraction, from the request to its report."""
 
 import contextlib
-import os
 import time
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
@@ -11,7 +10,7 @@ import pyarrow as pa
 
 from fx.extractors.columns import to_arrow
 from fx.extractors.models.registry import ensure_present
-from fx.featurestore import Store
+from fx.featurestore import AnyStore, open_store
 from fx.pipeline.agenda import Agenda
 from fx.pipeline.crew import Crew
 from fx.pipeline.hosts import Hosts, Placement
@@ -35,13 +34,13 @@ _ITEMS_TO_LOOK_FOR = 8
 class Run:
     def __init__(
         self,
-        store: Store | str | os.PathLike[str] | None,
+        store: AnyStore,
         hosts: Hosts,
         placement: Placement,
         patience: float,
         progress: Callable[[Progress], None] | None,
     ) -> None:
-        self._store = store if isinstance(store, Store) else Store(store)
+        self._store = open_store(store)
         self._hosts, self._placement, self._patience, self._progress = hosts, placement, patience, progress
 
     def extract(
@@ -112,7 +111,7 @@ class Run:
                 recorder.put(Outcome(item, cause))
                 tally.causes[item] = cause
             reported = 0.0
-            for outcome in pool.run(Agenda(plan.tasks, setup, sum(self._hosts.seats), recorder.scratch, tally)):
+            for outcome in pool.run(Agenda(plan.tasks, setup, crew.seats, recorder.scratch, tally)):
                 if outcome:
                     recorder.put(outcome)
                     tally.count(outcome)
