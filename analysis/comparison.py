@@ -7,8 +7,9 @@ import numpy as np
 
 from fx.analysis.figures import GREY
 from fx.analysis.plots import panels
-from fx.analysis.report import AnyStore, Report, opened
+from fx.analysis.report import Report, opened
 from fx.analysis.request import Names, names
+from fx.featurestore import AnyStore
 from fx.schemas.exceptions import FxError, UsageError
 
 _SCORES = """

@@ -19,12 +19,13 @@ from fx.analysis.learning.perceptron import Perceptron
 from fx.analysis.learning.tabular import TabularModel
 from fx.analysis.mean_face import mean_face
 from fx.analysis.plots import panels
-from fx.analysis.report import AnyStore, Report, opened
+from fx.analysis.report import Report, opened
 from fx.analysis.request import Names, make_request
 from fx.analysis.results import from_rows
 from fx.analysis.statistics.basics import SIGNIFICANT
 from fx.analysis.targets import Target
 from fx.analysis.validation import Progress, collect, fit_fold, run_jobs
+from fx.featurestore import AnyStore
 from fx.schemas.embeddings import EMBEDDINGS_VGG16
 from fx.schemas.exceptions import UsageError
 

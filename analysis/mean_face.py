@@ -5,7 +5,7 @@ from itertools import islice
 
 import numpy as np
 
-from fx.extractors.embeddings.extractors import _FACE_SCALE as FACE_SCALE
+from fx.extractors.embeddings.extractors import FACE_SCALE
 from fx.extractors.faces.alignment import align
 from fx.extractors.media.open import open_media
 from fx.extractors.media.picture import Picture, Region

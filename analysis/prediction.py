@@ -11,13 +11,13 @@ import pyarrow as pa
 
 from fx.analysis.cohort import EACH_ITEM, Cohort, load_cohort
 from fx.analysis.features import load_features
-from fx.analysis.report import AnyStore, opened
+from fx.analysis.report import opened
 from fx.analysis.request import FUSION
 from fx.analysis.results import prediction_table, store_results
 from fx.analysis.saved import Card, open_model
 from fx.analysis.setups import check_same_setup, setup_of
 from fx.analysis.targets import Target
-from fx.featurestore import Store
+from fx.featurestore import AnyStore, Store
 from fx.featurestore.trained import model_names, model_path
 from fx.schemas.exceptions import FxError
 from fx.schemas.results import PREDICTIONS

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 
 from fx.featurestore import Store
 from fx.featurestore.catalog import Recipe
-from fx.featurestore.recipes import _differences as differences
+from fx.featurestore.recipes import differences_between
 from fx.schemas.exceptions import FxError
 
 
@@ -22,7 +22,7 @@ def check_same_setup(expected: Mapping[str, Recipe], owner: str, found: Mapping[
             f"Run `fx extract --corpus {corpus} --features {','.join(absent)}`."
         )
     for table, recipe in expected.items():
-        if difference := next(differences(recipe, found[table]), None):
+        if difference := next(differences_between(recipe, found[table]), None):
             raise FxError(
                 f"The {table} of corpus {corpus!r} were made in another way than those of {owner}: {difference}.\n"
                 f"Extract corpus {corpus!r} with the same settings and --replace."

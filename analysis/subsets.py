@@ -12,11 +12,12 @@ from fx.analysis.experiment import set_up
 from fx.analysis.features import split_specs
 from fx.analysis.figures import GREY
 from fx.analysis.plots import panels
-from fx.analysis.report import AnyStore, Report, opened
+from fx.analysis.report import Report, opened
 from fx.analysis.request import Names, make_request
 from fx.analysis.results import from_rows
 from fx.analysis.statistics.basics import corrected
 from fx.analysis.validation import Progress
+from fx.featurestore import AnyStore
 from fx.schemas.exceptions import UsageError
 
 _MOST_COMBINED = 6

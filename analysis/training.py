@@ -13,12 +13,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from fx.analysis.experiment import Experiment, set_up
-from fx.analysis.report import AnyStore, opened
+from fx.analysis.report import opened
 from fx.analysis.request import Names, Request, make_request
 from fx.analysis.results import held_out_table, score_table, store_results
 from fx.analysis.saved import Card, open_model, write_model
 from fx.analysis.validation import Fitted, HeldOut, Progress, collect, fit_fold
-from fx.featurestore import Store
+from fx.featurestore import AnyStore, Store
 from fx.featurestore.trained import model_names, model_path
 from fx.schemas.exceptions import FxError
 from fx.schemas.results import PREDICTIONS, SCORES

@@ -3,7 +3,7 @@
 from fx.featurestore.corpora import Corpus
 from fx.featurestore.names import corpus_name_for
 from fx.featurestore.recipes import RecipeConflict
-from fx.featurestore.store import Store
+from fx.featurestore.store import AnyStore, Store, open_store
 from fx.featurestore.writer import Writer
 
-__all__ = ["Corpus", "RecipeConflict", "Store", "Writer", "corpus_name_for"]
+__all__ = ["AnyStore", "Corpus", "RecipeConflict", "Store", "Writer", "corpus_name_for", "open_store"]

@@ -35,7 +35,7 @@ def declare(change: Change, corpus: str, recipes: Mapping[Table, Recipe], replac
             continue
         recipe = json.loads(json.dumps(given, allow_nan=False))
         parts = change.parts(table.name, corpus)
-        differences = list(_differences(record.recipes.get(table.name, {}), recipe))
+        differences = list(differences_between(record.recipes.get(table.name, {}), recipe))
         if not _has_schema_of(change, table):
             _check_unused_by_others(change, corpus, table)
             differences.append("its columns have changed")
@@ -98,10 +98,10 @@ def _check_unused_by_others(change: Change, corpus: str, table: Table) -> None:
         )
 
 
-def _differences(old: Any, new: Any, path: str = "") -> Iterator[str]:
+def differences_between(old: Any, new: Any, path: str = "") -> Iterator[str]:
     if isinstance(old, dict) and isinstance(new, dict):
         for key in sorted(old.keys() | new.keys()):
-            yield from _differences(old.get(key, ...), new.get(key, ...), f"{path}.{key}" if path else key)
+            yield from differences_between(old.get(key, ...), new.get(key, ...), f"{path}.{key}" if path else key)
     elif old != new:
         yield f"{path} was {_brief(old)}, now {_brief(new)}"
 

@@ -216,3 +216,11 @@ class Store:
 
     def _catalog_or_blank(self) -> Catalog:
         return self._catalog() if self.exists() else Catalog()
+
+
+AnyStore = Store | str | os.PathLike[str] | None
+"""A store, its folder, or None for the usual one."""
+
+
+def open_store(store: AnyStore) -> Store:
+    return store if isinstance(store, Store) else Store(store)

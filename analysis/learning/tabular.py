@@ -9,11 +9,13 @@ import numpy as np
 from fx.analysis.cohort import Cohort
 from fx.analysis.features import Features
 from fx.analysis.learning.forest import fit_forest
+from fx.analysis.learning.kernels import KernelRidge, Nystrom, SupportVectors
+from fx.analysis.learning.linear import Logistic, Ridge
 from fx.analysis.learning.operations import IMMEDIATE
 from fx.analysis.learning.predictors import Chain, Columns, Predictor, SideBySide
 from fx.analysis.learning.preparation import Preparation, prepare
 from fx.analysis.learning.selection import Selection
-from fx.analysis.learning.solvers import solver_for
+from fx.analysis.learning.solvers import Solver
 from fx.analysis.learning.tuning import inner_folds, is_tuned, tune
 from fx.featurestore.catalog import Recipe
 
@@ -92,7 +94,7 @@ class TabularLearner:
             return fit_perceptron(chosen, cohort, self.settings, seed)
         if self.model == "forest":
             return fit_forest(chosen, cohort, self.settings, seed)
-        kind = solver_for(self.model, self.settings, len(cohort))
+        kind = _solver_for(self.model, self.settings, len(cohort))
         solver, folds = kind(chosen, self.settings, seed), []
         if is_tuned(solver):
             # Inner folds select for themselves, or tuning would reward a fit to what selection had seen.
@@ -100,3 +102,10 @@ class TabularLearner:
         points = [tune(solver, folds, target) for target in cohort.targets]
         del folds
         return Chain((solver.basis(), SideBySide(list(map(solver.solve, points, cohort.targets)))))
+
+
+def _solver_for(model: str, settings: Any, items: int) -> type[Solver]:
+    if model == "krr":
+        return Nystrom if items > settings.centres else KernelRidge
+    solvers: dict[str, type[Solver]] = {"ridge": Ridge, "logistic": Logistic, "svr": SupportVectors}
+    return solvers[model]

@@ -11,18 +11,10 @@ from fx.analysis.perception.effects import Model, effects_table
 from fx.analysis.perception.model_plots import plot_choice_sweeps, plot_predicted_choices
 from fx.analysis.perception.predictors import expanded, with_predictors
 from fx.analysis.perception.regression import Observations, Sampling, check_installed, fit_all
-from fx.analysis.perception.trials import (
-    Notify,
-    StoreLike,
-    codes,
-    having,
-    listed,
-    only_expressions,
-    open_store,
-    read_trials,
-)
+from fx.analysis.perception.trials import Notify, codes, having, listed, only_expressions, read_trials
 from fx.analysis.perception.weights import AREAS, Areas, area_weights
 from fx.analysis.plots import draw_confusion
+from fx.featurestore import AnyStore, open_store
 from fx.schemas.exceptions import UsageError
 
 _MOST_ANSWERS = 30
@@ -32,7 +24,7 @@ def model_choices(
     corpus: str,
     predictors: str | Sequence[str] = "traits",
     *,
-    store: StoreLike = None,
+    store: AnyStore = None,
     part: str | None = None,
     label: str = "expression",
     expressions: Sequence[str] = (),
@@ -77,7 +69,7 @@ def model_choices(
 def response_confusion(
     corpus: str,
     *,
-    store: StoreLike = None,
+    store: AnyStore = None,
     part: str | None = None,
     label: str = "expression",
     plot: str | Path | None = None,

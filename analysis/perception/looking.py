@@ -10,8 +10,9 @@ from fx.analysis.perception.effects import Model, effects_table
 from fx.analysis.perception.model_plots import plot_predicted_weights, plot_weight_sweeps
 from fx.analysis.perception.predictors import expanded, with_predictors
 from fx.analysis.perception.regression import Sampling, check_installed, fit_all
-from fx.analysis.perception.trials import Notify, StoreLike, codes, having, only_expressions, open_store
+from fx.analysis.perception.trials import Notify, codes, having, only_expressions
 from fx.analysis.perception.weights import AREAS, LEAST_WEIGHT, Areas, area_weights
+from fx.featurestore import AnyStore, open_store
 from fx.schemas.exceptions import UsageError
 
 
@@ -19,7 +20,7 @@ def model_looking(
     corpus: str,
     predictors: str | Sequence[str] = "traits",
     *,
-    store: StoreLike = None,
+    store: AnyStore = None,
     part: str | None = None,
     label: str = "expression",
     expressions: Sequence[str] = (),

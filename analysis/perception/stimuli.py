@@ -11,9 +11,9 @@ import pyarrow as pa
 
 from fx.analysis.perception.animation import FORMATS, write_animation
 from fx.analysis.perception.point_lights import Clip, draw_dots, read_clips
-from fx.analysis.perception.trials import Notify, StoreLike, listed, open_store, read_traces
+from fx.analysis.perception.trials import Notify, listed, read_traces
 from fx.analysis.perception.window import Window, trace_edges
-from fx.featurestore import Store
+from fx.featurestore import AnyStore, Store, open_store
 from fx.schemas.exceptions import FxError, UsageError
 
 _STILL_S = 2.5
@@ -25,7 +25,7 @@ def make_stimuli(
     corpus: str,
     folder: str | os.PathLike[str],
     *,
-    store: StoreLike = None,
+    store: AnyStore = None,
     items: Sequence[str] = (),
     format: str = "gif",
     start: float = 0.0,

@@ -1,6 +1,5 @@
 """Read an experiment's trials, traces and participants from the store."""
 
-import os
 from collections.abc import Callable, Collection, Iterator, Sequence
 from itertools import islice
 from typing import Any
@@ -12,7 +11,6 @@ from fx.featurestore import Store
 from fx.schemas.exceptions import FxError, UsageError
 from fx.schemas.trials import TRACES, TRIAL_KEY, TRIALS
 
-StoreLike = Store | str | os.PathLike[str] | None
 Notify = Callable[[str], None]
 """Is told, a sentence at a time, what was left out and how the work went."""
 
@@ -26,10 +24,6 @@ _TRIALS = """
     where corpus = $corpus {condition} order by rater, part, trial, stimulus
 """
 _IS_TRACED = f"and (corpus, {', '.join(TRIAL_KEY)}) in (select distinct corpus, {', '.join(TRIAL_KEY)} from traces)"
-
-
-def open_store(store: StoreLike) -> Store:
-    return store if isinstance(store, Store) else Store(store)
 
 
 def listed(names: Collection[str]) -> str:

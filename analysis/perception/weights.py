@@ -9,9 +9,9 @@ import pyarrow as pa
 
 from fx.analysis.figures import figure_format
 from fx.analysis.perception.point_lights import FACE_HEIGHT
-from fx.analysis.perception.trials import StoreLike, open_store, read_traces, read_trials, trial_keys
+from fx.analysis.perception.trials import read_traces, read_trials, trial_keys
 from fx.analysis.perception.window import trace_edges
-from fx.featurestore import Store
+from fx.featurestore import AnyStore, Store, open_store
 from fx.schemas.exceptions import UsageError
 from fx.schemas.trials import STIMULUS_HEIGHT, STIMULUS_WIDTH
 
@@ -67,7 +67,7 @@ class Areas:
 def area_weights(
     corpus: str,
     *,
-    store: StoreLike = None,
+    store: AnyStore = None,
     part: str | None = None,
     label: str = "expression",
     areas: Areas | None = None,

@@ -10,12 +10,12 @@ import pyarrow.compute as pc
 from fx.analysis.cohort import load_cohort
 from fx.analysis.figures import COLOURS, GREY
 from fx.analysis.plots import panels
-from fx.analysis.report import AnyStore, Report, opened
+from fx.analysis.report import Report, opened
 from fx.analysis.request import Names, names
 from fx.analysis.results import from_rows
 from fx.analysis.statistics.basics import subject_means
 from fx.analysis.targets import Target, split_at_median
-from fx.featurestore import Store
+from fx.featurestore import AnyStore, Store
 from fx.featurestore.imported import editing
 from fx.schemas.exceptions import FxError, UsageError
 from fx.schemas.labels import LABEL_VALUES

@@ -9,11 +9,12 @@ import pyarrow as pa
 
 from fx.analysis.cohort import load_cohort
 from fx.analysis.features import load_features, split_specs
-from fx.analysis.report import AnyStore, Report, opened
+from fx.analysis.report import Report, opened
 from fx.analysis.request import Names, names
 from fx.analysis.results import from_rows
 from fx.analysis.statistics.basics import SIGNIFICANT, corrected, spearman, subject_means
 from fx.analysis.statistics.correlation_plots import Block, plot_features, plot_matrix
+from fx.featurestore import AnyStore
 from fx.schemas.exceptions import UsageError
 
 

@@ -11,12 +11,12 @@ from scipy import stats
 from fx.analysis.cohort import load_cohort
 from fx.analysis.figures import COLOURS
 from fx.analysis.plots import panels
-from fx.analysis.report import AnyStore, Report, opened
+from fx.analysis.report import Report, opened
 from fx.analysis.request import Names, names
 from fx.analysis.results import from_rows
 from fx.analysis.statistics.basics import corrected, spearman, subject_means, two_sided_p
 from fx.analysis.statistics.grouping import groups_by
-from fx.featurestore import Store
+from fx.featurestore import AnyStore, Store
 from fx.featurestore.agreement import agreement, agreement_table, medians
 from fx.schemas.exceptions import FxError, UsageError
 

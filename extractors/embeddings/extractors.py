@@ -20,7 +20,7 @@ from fx.schemas.embeddings import EMBEDDINGS, EMBEDDINGS_RESNET50, EMBEDDINGS_VG
 from fx.schemas.table import Table
 
 _SIDE = 224
-_FACE_SCALE = 1.3
+FACE_SCALE = 1.3
 _OF = "What is embedded: the frame's central square, or each aligned face."
 
 
@@ -75,7 +75,7 @@ class Embeddings(Extractor):
         if self.settings.of == "face":
             keys, samples = (
                 chosen.face_keys(),
-                [face_crop(view, _FACE_SCALE, (_SIDE, _SIDE)) for view in face_views(chosen)],
+                [face_crop(view, FACE_SCALE, (_SIDE, _SIDE)) for view in face_views(chosen)],
             )
         else:
             samples = [_central_square(frame.picture) for frame in chosen.frames]

@@ -1,9 +1,8 @@
 """`fx doctor`: check the installation, the models and the store. It downloads nothing."""
 
-import os
 from collections.abc import Iterator
 
-from fx.featurestore import Store
+from fx.featurestore import AnyStore, Store, open_store
 from fx.pipeline.doctor.contents import check_models, check_store
 from fx.pipeline.doctor.finding import Finding
 from fx.pipeline.doctor.installation import check_clashes, check_devices, check_extras, check_versions
@@ -12,9 +11,9 @@ from fx.pipeline.doctor.known_values import check_known_values
 __all__ = ["Finding", "diagnose", "findings"]
 
 
-def diagnose(store: Store | str | os.PathLike[str] | None = None, *, gpu: bool = False) -> list[Finding]:
+def diagnose(store: AnyStore = None, *, gpu: bool = False) -> list[Finding]:
     """All is well unless a finding's status is `fault`. With `gpu`, CUDA must work, and the self-test runs on it."""
-    return list(findings(store if isinstance(store, Store) else Store(store), gpu=gpu))
+    return list(findings(open_store(store), gpu=gpu))
 
 
 def findings(store: Store, *, gpu: bool = False) -> Iterator[Finding]:

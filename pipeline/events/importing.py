@@ -10,7 +10,7 @@ from pathlib import Path
 import pyarrow as pa
 
 from fx.extractors.interaction.extractor import Interaction
-from fx.featurestore import Store
+from fx.featurestore import AnyStore, Store, open_store
 from fx.pipeline.events.annotations import read_elan, read_textgrid
 from fx.pipeline.events.event import Event
 from fx.pipeline.events.logs import UNITS_A_SECOND, read_log, read_offsets
@@ -41,7 +41,7 @@ def import_events(
     corpus: str,
     files: Iterable[str | os.PathLike[str]],
     *,
-    store: Store | str | os.PathLike[str] | None = None,
+    store: AnyStore = None,
     item: str | None = None,
     unit: str | None = None,
     offset: float = 0.0,
@@ -51,7 +51,7 @@ def import_events(
     replace: bool = False,
 ) -> EventReport:
     """All of the files' events are stored, or none. The arguments are the options of `fx events import`."""
-    store = store if isinstance(store, Store) else Store(store)
+    store = open_store(store)
     if unit is not None and unit not in UNITS_A_SECOND:
         raise UsageError(f"The unit is one of {', '.join(UNITS_A_SECOND)}, not {unit!r}.")
     folder = store.corpus(corpus).folder

@@ -10,12 +10,10 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
-from fx.featurestore import Store
 from fx.featurestore.spreadsheets import Sheet, is_number, read_sheet, title_key
 from fx.pipeline.matching import ITEM_COLUMNS, name_key
 from fx.schemas.exceptions import UsageError
 
-AnyStore = Store | str | os.PathLike[str] | None
 Files = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 Value = float | str | None
 

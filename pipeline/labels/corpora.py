@@ -5,11 +5,11 @@ from collections.abc import Collection
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from fx.featurestore import Store
+from fx.featurestore import AnyStore, Store, open_store
 from fx.featurestore.corpora import media_folder
 from fx.featurestore.imported import editing
 from fx.pipeline.files import list_folder
-from fx.pipeline.labels.columns import AnyStore, Column, Reading
+from fx.pipeline.labels.columns import Column, Reading
 from fx.pipeline.labels.first_impressions import (
     clip_of,
     find_annotation_files,
@@ -35,7 +35,7 @@ class AddedCorpus:
 
 def add_corpus(name: str, folder: str | os.PathLike[str], *, store: AnyStore = None) -> AddedCorpus:
     """Doing so again labels what has been unpacked since, and overwrites nothing."""
-    store = store if isinstance(store, Store) else Store(store)
+    store = open_store(store)
     resolved = media_folder(os.fspath(folder))
     listing = list_folder(resolved, leave_out=store.path)
     gathered = Gathered(LABEL_VALUES)

@@ -2,9 +2,9 @@
 
 from collections.abc import Collection, Iterable, Mapping
 
-from fx.featurestore import Store
+from fx.featurestore import AnyStore, open_store
 from fx.featurestore.imported import editing
-from fx.pipeline.labels.columns import AnyStore, Column, Files, Reading, Value, listed, named, paths_of
+from fx.pipeline.labels.columns import Column, Files, Reading, Value, listed, named, paths_of
 from fx.pipeline.labels.first_impressions import gather_annotations, is_annotation_table
 from fx.pipeline.labels.report import LabelReport, label_report
 from fx.pipeline.labels.stimuli import Stimuli
@@ -29,7 +29,7 @@ def import_labels(
     encoding: str | None = None,
 ) -> LabelReport:
     """All of the files' labels are stored, or none. The arguments are the options of `fx labels import`."""
-    store = store if isinstance(store, Store) else Store(store)
+    store = open_store(store)
     stimuli, reading = Stimuli(store, corpus, id_pattern), Reading(text, missing, sheet, encoding)
     gathered = Gathered(LABEL_VALUES, reading.notes)
     unmatched: list[str] = []
@@ -49,7 +49,7 @@ def import_labels(
 
 def remove_labels(corpus: str, names: str | Iterable[str], *, store: AnyStore = None) -> int:
     """Delete whole columns of `labels`, and count their values."""
-    store = store if isinstance(store, Store) else Store(store)
+    store = open_store(store)
     with editing(store, corpus) as edit:
         stored = read_values(edit, LABEL_VALUES)
         spellings = {name_key(name): name for name in stored}

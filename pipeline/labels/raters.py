@@ -3,12 +3,11 @@
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 
-from fx.featurestore import Store
+from fx.featurestore import AnyStore, open_store
 from fx.featurestore.imported import Edit, editing
 from fx.pipeline.labels.columns import (
     PERSON_TITLES,
     RATER_TITLES,
-    AnyStore,
     Column,
     Files,
     Reading,
@@ -44,7 +43,7 @@ def import_raters(
     encoding: str | None = None,
 ) -> RaterReport:
     """Every column but the ids, which are in `rater`, goes to the view `raters`. The people need have rated nothing."""
-    store = store if isinstance(store, Store) else Store(store)
+    store = open_store(store)
     registered_folder(store, corpus)
     reading = Reading(text, missing, sheet, encoding)
     tables = [reading.columns(path, rater) for path in paths_of(files)]

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fx.featurestore import Store
+from fx.featurestore import AnyStore, open_store
 from fx.featurestore.agreement import Agreement
 from fx.featurestore.imported import Edit, editing
-from fx.pipeline.labels.columns import AnyStore, Files, Reading, listed, paths_of
+from fx.pipeline.labels.columns import Files, Reading, listed, paths_of
 from fx.pipeline.labels.raters import gather_raters, stored_raters
 from fx.pipeline.labels.rating_layouts import DEFAULT_SCALE, Choices, find_layout
 from fx.pipeline.labels.rating_tables import Collected, is_row_rater
@@ -57,7 +57,7 @@ def import_ratings(
     encoding: str | None = None,
 ) -> RatingReport:
     """Ratings, labels and attributes are all stored, or none. The arguments are the options of `fx ratings import`."""
-    store = store if isinstance(store, Store) else Store(store)
+    store = open_store(store)
     stimuli, reading = Stimuli(store, corpus, id_pattern), Reading(text, missing, sheet, encoding)
     with editing(store, corpus) as edit:
         known = stored_raters(edit)
@@ -94,7 +94,7 @@ def import_ratings(
 
 def remove_ratings(corpus: str, scales: str | Iterable[str], *, store: AnyStore = None) -> None:
     """Delete whole scales, with the labels that were made of them."""
-    store = store if isinstance(store, Store) else Store(store)
+    store = open_store(store)
     with editing(store, corpus) as edit:
         rows = edit.read(RATINGS)
         spellings = _stored_scales(rows)

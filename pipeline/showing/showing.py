@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 
 from fx.extractors.media.source import SAMPLE_RATE, Source
-from fx.featurestore import Store
+from fx.featurestore import AnyStore, open_store
 from fx.featurestore.destinations import new_file
 from fx.pipeline.showing.lanes import read_lanes
 from fx.pipeline.showing.movie import Movie, new_movie
@@ -44,7 +44,7 @@ def show(
     item: str,
     output: str | os.PathLike[str],
     *,
-    store: Store | str | os.PathLike[str] | None = None,
+    store: AnyStore = None,
     start: float | None = None,
     end: float | None = None,
     frame: int | None = None,
@@ -68,7 +68,7 @@ def show(
         raise UsageError("Choose the frame with --frame or with --at, not both.")
     if size is not None and size not in SIZES:
         raise UsageError(f"--size must be from {SIZES[0]} to {SIZES[-1]} pixels, not {size}.")
-    media = Media(store if isinstance(store, Store) else Store(store), corpus)
+    media = Media(open_store(store), corpus)
     subject = Subject.named(media, item)
     span = shown_span(subject, start, end, at)
     if frame is not None:

@@ -3,9 +3,9 @@
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 
-from fx.featurestore import Store
+from fx.featurestore import AnyStore, open_store
 from fx.featurestore.imported import editing
-from fx.pipeline.labels.columns import AnyStore, Files, Reading, paths_of
+from fx.pipeline.labels.columns import Files, Reading, paths_of
 from fx.pipeline.labels.raters import stored_raters
 from fx.pipeline.labels.values import Gathered, store_values
 from fx.pipeline.matching import name_key
@@ -50,7 +50,7 @@ def import_trials(
     encoding: str | None = None,
 ) -> TrialReport:
     """Everything in the files is stored, or nothing. The arguments are the options of `fx trials import`."""
-    store = store if isinstance(store, Store) else Store(store)
+    store = open_store(store)
     reading, titles = Reading(text, missing, sheet, encoding), columns or {}
     notes = reading.notes
     meanings = {name_key(code.strip()): name_key(meaning.strip()) for code, meaning in (recode or {}).items()}

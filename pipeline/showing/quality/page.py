@@ -12,7 +12,7 @@ import jinja2
 import numpy as np
 import pyarrow as pa
 
-from fx.featurestore import Store
+from fx.featurestore import AnyStore, open_store
 from fx.featurestore.destinations import new_file
 from fx.featurestore.exporting.local_paths import LocalPaths
 from fx.pipeline.showing.quality.checks import Check, as_columns, weigh_items
@@ -38,7 +38,7 @@ def quality_report(
     corpus: str,
     output: str | os.PathLike[str],
     *,
-    store: Store | str | os.PathLike[str] | None = None,
+    store: AnyStore = None,
     worst: int = 100,
     thumbnails: bool = False,
 ) -> QualityReport:
@@ -48,7 +48,7 @@ def quality_report(
         raise UsageError(f"A report is a web page, so {path} needs the ending .html.")
     if worst < 1:
         raise UsageError(f"--worst must be at least 1, not {worst}.")
-    store = store if isinstance(store, Store) else Store(store)
+    store = open_store(store)
     media = Media(store, corpus)
     missing = missing_items(store, corpus)
     items = measure_items(store, corpus, missing)
