@@ -15,11 +15,12 @@ from fx.analysis.fusion.measures import Measures
 from fx.analysis.fusion.media import Files
 from fx.analysis.fusion.shelf import shared, sharing_inputs
 from fx.analysis.fusion.streams import AUDIO
-from fx.analysis.report import AnyStore, Report, opened
+from fx.analysis.report import Report, opened
 from fx.analysis.request import FUSION, Names, make_request
 from fx.analysis.results import from_rows
 from fx.analysis.scoring import MEAN
 from fx.analysis.validation import Progress
+from fx.featurestore import AnyStore
 
 HELD_OUT, UNSEEN = "held_out", "unseen"
 

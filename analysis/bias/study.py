@@ -12,10 +12,11 @@ from fx.analysis.bias.errors import held_out_errors
 from fx.analysis.bias.layout import laid_out
 from fx.analysis.bias.people import AGE, ATTRACTIVENESS, Absent, Grouping, People, Profile
 from fx.analysis.cohort import Cohort, is_known, load_cohort
-from fx.analysis.report import AnyStore, Report, opened
+from fx.analysis.report import Report, opened
 from fx.analysis.request import Names, names
 from fx.analysis.results import from_rows
 from fx.analysis.statistics.basics import corrected
+from fx.featurestore import AnyStore
 from fx.schemas.exceptions import FxError, UsageError
 
 _USUAL = ("gender", "ethnicity", "ethnicity+gender", AGE, ATTRACTIVENESS, "emotions")

@@ -75,7 +75,7 @@ class Files:
 
 
 class _SoundFile(VideoFile):
-    """Passes over the picture, whose decoding would take twenty times as long."""
+    """Passes over the picture, whose decoding would take most of the time."""
 
     def has_sound(self) -> bool:
         try:

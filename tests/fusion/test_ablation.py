@@ -33,7 +33,9 @@ def by_model(report):
     return report.table.to_pandas().set_index(["source", "slice"])
 
 
-@pytest.mark.parametrize(("model", "settings"), [("fusion", {"epochs": 4}), ("ridge", {})])
+@pytest.mark.parametrize(
+    ("model", "settings"), [("fusion", {"epochs": 5, "batch": 50, "learning_rate": 0.002}), ("ridge", {})]
+)
 def test_the_source_and_slice_with_the_effect_gain(sim, model, settings):
     options = {"store": sim.store, "model": model, "settings": settings, "test_share": 0.4}
     rows = by_model(ablation("sim", "y", add="emotions,age", **options))

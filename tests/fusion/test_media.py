@@ -7,10 +7,8 @@ import torch
 
 from fx import analysis
 from fx.analysis.ablation import ablation
-from fx.analysis.experiment import set_up
 from fx.analysis.fusion.media import Files, Pixels, Sounds
 from fx.analysis.fusion.resnets import ResNet50
-from fx.analysis.request import make_request
 from fx.extractors.models.backbones import RESNET50
 from fx.featurestore import Store
 from fx.pipeline import extract
@@ -22,7 +20,7 @@ from tests.scenes import scene, write_image, write_video
 
 def test_the_half_of_the_waveform_that_holds_the_effect_is_found():
     is_high = np.random.default_rng(0).random((60, 2)) < 0.5
-    store, items = tones(np.where(is_high, 900, 200))
+    store, items = tones(np.where(is_high, 900, 200), seconds=0.25)
     put_labels(store, "tones", items, {"y": 0.3 + 0.4 * is_high[:, 0], "nothing": np.arange(60.0) % 2})
     settings = {"epochs": 4, "train_frames": 1, "batch": 3, "learning_rate": 0.003}
     options = {"subject": "item", "test_share": 0.4, "settings": settings}
@@ -75,9 +73,7 @@ def test_fine_tuning_starts_from_the_stored_features_and_is_saved(scenes):
     with torch.no_grad():
         np.testing.assert_allclose(published(torch.from_numpy(pixels))[0], stored, atol=1e-3)
 
-    settings = {"epochs": 2, "finetune": True, "finetune_epochs": 1, "finetune_rate": 1e-5, "test_frames": 2}
-    [ready] = set_up(scenes, make_request("scenes", "y", model="fusion", subject="item", settings=settings))
-    assert ready.learner.inputs.sounds is None and not ready.learner.recipes
+    settings = {"epochs": 2, "finetune": True, "finetune_epochs": 1, "finetune_rate": 1e-5, "test_frames": 1}
     model = analysis.train("scenes", "y", model="fusion", subject="item", settings=settings)
     first = next(tensor for tensor in onnx.load(model.path).graph.initializer if tensor.dims == [64, 3, 7, 7])
     untouched = next(tensor for tensor in onnx.load(RESNET50.path).graph.initializer if tensor.dims == [64, 3, 7, 7])

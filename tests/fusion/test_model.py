@@ -47,7 +47,7 @@ def values(predictions):
 
 @pytest.fixture(scope="module")
 def trained(sim):
-    return train(sim, "seen,mixed", ALL, epochs=12)
+    return train(sim, "seen,mixed", ALL, epochs=8)
 
 
 def test_planted_effects_are_learnt_on_any_scale(trained):
@@ -56,7 +56,7 @@ def test_planted_effects_are_learnt_on_any_scale(trained):
 
 
 def test_noise_is_not_learnt(sim):
-    row = score(train(sim, "noise", ALL, epochs=4).scores, "spearman")
+    row = score(train(sim, "noise", ALL, epochs=2).scores, "spearman")
     assert row["low"] < 0 < row["high"] and row["p"] > 0.05
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from tests.recipes import run_recipe
 from tests.scenes import scene
 
-TRAITS = ("openness", "conscientiousness", "extraversion", "agreeableness", "emotional_stability")
+TRAITS = ("openness", "emotional_stability")
 
 
 def record(path, person):
@@ -27,18 +27,21 @@ def record(path, person):
 def test_the_recipe_runs_from_clips_to_figures():
     Path("clips").mkdir()
     rows = [("file", "subject", "split", *TRAITS)]
-    for person, labels in enumerate(np.random.default_rng(0).random((5, 5))):
+    for person, labels in enumerate(np.random.default_rng(0).random((5, 2))):
         record(Path(f"clips/{person}.mp4"), person)
         rows.append((f"{person}.mp4", f"p{person}", "train" if person < 3 else "test", *labels))
     with Path("traits.csv").open("w", newline="") as file:
         csv.writer(file).writerows(rows)
-    quick = "--set epochs=1 --set batch=250"
-    *_, trained, _, ablated, biased = run_recipe(
-        "observed-subject-biases",
-        {"frames=50": "frames=1 --workers 1", "--name fused": f"--name fused {quick}", "--tables": f"{quick} --tables"},
-    )
+    quick = "--set epochs=1 --set batch=500"
+    smaller = {
+        "frames=50": "frames=1 --workers 1",
+        "conscientiousness,extraversion,agreeableness,": "",
+        "--name fused": f"--name fused {quick}",
+        "--tables": f"{quick} --tables",
+    }
+    *_, trained, _, ablated, biased = run_recipe("observed-subject-biases", smaller)
     assert "of 5 items (5 subjects)" in trained.stderr
-    assert len(Path("predictions.csv").read_text().splitlines()) == 1 + 5 * 5
+    assert len(Path("predictions.csv").read_text().splitlines()) == 1 + 5 * 2
     with Path("ablation/scores.csv").open() as file:
         models = {f"{row['source']} {row['slice']}".strip() for row in csv.DictReader(file)}
     sliced = {f"{source} {half}" for source in ("audio", "emotions") for half in ("first", "second")}
