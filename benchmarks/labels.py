@@ -23,16 +23,18 @@ def write_study(folder: Path, clips: int, raters: int) -> None:
     scores = {trait: dict(zip(names, random.random(clips), strict=True)) for trait in TRAITS}
     (folder / "fi" / "annotation_training.pkl").write_bytes(pickle.dumps(scores, protocol=2))
     rows = ([name, *(f"{x:.4f}" for x in random.random(10))] for name in names)
-    _write(folder / "labels.csv", [["file", *(f"x{at}" for at in range(10))], *rows])
+    write_csv(folder / "labels.csv", [["file", *(f"x{at}" for at in range(10))], *rows])
     rated = (
-        [f"r{rater}", names[at], str((at + rater) % 7 + 1)] for rater in range(raters) for at in random.permutation(clips)[:100]
+        [f"r{rater}", names[at], str((at + rater) % 7 + 1)]
+        for rater in range(raters)
+        for at in random.permutation(clips)[:100]
     )
-    _write(folder / "long.csv", [["rater", "file", "warmth"], *rated])
+    write_csv(folder / "long.csv", [["rater", "file", "warmth"], *rated])
     given = random.integers(1, 8, (raters, 100)).astype(str).tolist()
-    _write(folder / "wide.csv", [["rater", *names[:100]], *([f"r{at}", *row] for at, row in enumerate(given))])
+    write_csv(folder / "wide.csv", [["rater", *names[:100]], *([f"r{at}", *row] for at, row in enumerate(given))])
 
 
-def _write(path: Path, rows: list[list[str]]) -> None:
+def write_csv(path: Path, rows: list[list[str]]) -> None:
     path.write_text("".join(",".join(row) + "\n" for row in rows))
 
 

@@ -15,7 +15,7 @@ from fx.schemas import TABLES
 from fx.schemas.predictions import EMOTION_CLASSES
 from fx.schemas.table import Table
 
-_CORPUS = "simulated"
+CORPUS = "simulated"
 _FRAMES, _FPS = 440, 30
 _PER_FRAME = ("frames", "faces", "landmarks", "emotions", "attributes", "gaze", "expression", "motion", "distance")
 _CLIPS_A_COMMIT = 25
@@ -30,8 +30,8 @@ def main(folder: Path, clips: int, audio_rows: int, runs: int) -> None:
     """FOLDER is the store. It is filled first if it does not exist, which takes about 3 GB."""
     store = Store(folder)
     if not store.exists():
-        _fill(store, clips, audio_rows)
-    item = sorted(store.contents(_CORPUS, "items"))[clips // 2]
+        fill(store, clips, audio_rows)
+    item = sorted(store.contents(CORPUS, "items"))[clips // 2]
     queries = (
         "select 1",
         f"select * from faces where item = '{item}'",
@@ -55,13 +55,13 @@ def _time(store: Path, sql: str) -> float:
     return time.perf_counter() - started
 
 
-def _fill(store: Store, clips: int, audio_rows: int) -> None:
+def fill(store: Store, clips: int, audio_rows: int = _FRAMES) -> None:
     """Through the writer, in no order of names, so that the parts are as an extraction leaves them at worst."""
     random = np.random.default_rng(0)
     counts = {TABLES[name]: _FRAMES for name in _PER_FRAME} | {TABLES["audio"]: audio_rows, TABLES["items"]: 1}
-    store.add_corpus(_CORPUS, Path.cwd())
-    store.declare(_CORPUS, {table: {"simulated": True} for table in counts})
-    with store.writer(_CORPUS, {"run": "simulated"}) as writer:
+    store.add_corpus(CORPUS, Path.cwd())
+    store.declare(CORPUS, {table: {"simulated": True} for table in counts})
+    with store.writer(CORPUS, {"run": "simulated"}) as writer:
         for clip in range(1, clips + 1):
             item = f"train/{random.bytes(6).hex()}.{clip % 6:03d}.mp4"
             writer.put(item, "", {table: [_rows(table, item, count, random)] for table, count in counts.items()})
@@ -75,7 +75,7 @@ def _rows(table: Table, item: str, count: int, random: np.random.Generator) -> p
     known = {
         **{"frame": frames, "t": frames / _FPS, "t_end": (frames + 1) / _FPS, "track": 1 - is_main, "is_main": is_main},
         **{"n_frames": [_FRAMES], "duration": [_FRAMES / _FPS], "source": ["face"] * count, "kind": ["video"]},
-        **{"item": pa.repeat(item, count), "hash": [""]},
+        **{"item": pa.repeat(item, count), "hash": [item], "complete": [True]},
     }
     if table.name == "emotions":
         shares = random.dirichlet(random.random(len(EMOTION_CLASSES)) + 0.2, count).astype(np.float32)
