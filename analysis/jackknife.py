@@ -3,6 +3,7 @@
 Unlike a bootstrap's, these intervals stay honest for a group of a few subjects, and small p-values cost nothing.
 """
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -20,12 +21,12 @@ class Estimate(NamedTuple):
     """Two-sided, against 0."""
 
 
-def mean_of(values: np.ndarray, groups: np.ndarray) -> Estimate:
-    """`groups` has each item's subject."""
+def mean_of(values: np.ndarray, groups: np.ndarray, reruns: Sequence[float] = ()) -> Estimate:
+    """`groups` has each item's subject. If the values average random fits, `reruns` has each fit's own mean."""
     subjects = np.unique(groups, return_inverse=True)[1]
     if not subjects.any():
         return Estimate(values.mean() if len(values) else np.nan)
-    return _estimate(values.mean(), _without_each(values, subjects, np.ones(len(values))), _degrees(subjects))
+    return _estimate(values.mean(), _without_each(values, subjects, np.ones(len(values))), _degrees(subjects), reruns)
 
 
 def difference_of(values: np.ndarray, groups: np.ndarray, is_member: np.ndarray) -> Estimate:
@@ -50,8 +51,12 @@ def _without_each(values: np.ndarray, subjects: np.ndarray, counts: np.ndarray) 
     return (sums.sum() - sums) / (sizes.sum() - sizes)
 
 
-def _estimate(value: float, without_each: np.ndarray, degrees: float) -> Estimate:
+def _estimate(value: float, without_each: np.ndarray, degrees: float, reruns: Sequence[float] = ()) -> Estimate:
     error = without_each.std() * (len(without_each) - 1) ** 0.5
+    if len(reruns) > 1 and (added := np.var(reruns, ddof=1) / len(reruns)):
+        # Welch and Satterthwaite's degrees of freedom.
+        degrees = (error**2 + added) ** 2 / (error**4 / degrees + added**2 / (len(reruns) - 1))
+        error = (error**2 + added) ** 0.5
     reach = error * stats.t.ppf(0.975, degrees)
     # Without any variation, what is left is rounding.
     p = float(two_sided_p(value / error, degrees)) if error > 1e-12 * (1 + abs(value)) else np.nan

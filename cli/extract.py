@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from fx.cli.options import pass_store
+from fx.cli.options import key_values, pass_store
 from fx.cli.progress import progress_display, summary
 
 if TYPE_CHECKING:
@@ -40,13 +40,6 @@ class _ExtractCommand(click.Command):
             formatter.write_dl([row for group in groups for row in describe_settings(*group)])
 
 
-def _parse_settings(context: click.Context, parameter: click.Parameter, texts: tuple[str, ...]) -> dict[str, str]:
-    for text in texts:
-        if "=" not in text:
-            raise click.BadParameter(f"{text!r} has no value. Write NAME.KEY=VALUE, as in faces.main=left.")
-    return dict(text.split("=", 1) for text in texts)
-
-
 @contextlib.contextmanager
 def _explaining_stops() -> Iterator[None]:
     try:
@@ -61,7 +54,7 @@ def _explaining_stops() -> Iterator[None]:
 @click.option("--corpus", metavar="NAME", help="The corpus.  [default: named after PATH]")
 @click.option("--features", metavar="A,B", multiple=True, help="What to compute.  [default: what the corpus has]")
 @click.option("--fps", metavar="N", help="Write rows for N frames a second of video, or for `all`.  [default: all]")
-@click.option("--set", "settings", metavar="NAME.KEY=VALUE", multiple=True, callback=_parse_settings, help="A setting.")
+@click.option("--set", "settings", metavar="NAME.KEY=VALUE", multiple=True, callback=key_values, help="A setting.")
 @click.option("--gpu", is_flag=True, help="Run the networks with CUDA, or stop and say why not.")
 @click.option("--workers", metavar="N", type=int, help="Worker processes.  [default: one a core]")
 @click.option("--shard", metavar="I/N", help="Do only part I of N, in a job array. I counts from 1; 0 is taken for N.")

@@ -15,7 +15,6 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from fx.extractors.aesthetics.extractor import Aesthetics
 from fx.extractors.drafting import Drafting, Features
 from fx.extractors.extractor import Division, Need
 from fx.extractors.faces.tracker import Tracker
@@ -70,11 +69,7 @@ class Reading:
 
 
 def features_divided(job: Job, division: Division) -> Features:
-    return {
-        kind: settings
-        for kind, settings in job.features.items()
-        if division is (Division.BY_STRETCH if kind is Aesthetics else kind.division_with(settings))
-    }
+    return {kind: settings for kind, settings in job.features.items() if division is kind.division_with(settings)}
 
 
 def is_divisible(job: Job) -> bool:

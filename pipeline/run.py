@@ -69,6 +69,13 @@ class Run:
         else:
             plan = make_plan(store, whole, setup, replace=replace, prune=prune)
 
+        if plan.tasks and whole.listing.unknown.keys() & {".pkl", ".csv"}:
+            from fx.pipeline.labels.corpora import (
+                label_new_clips,
+            )  # Most folders have no annotations, and need not wait.
+
+            label_new_clips(store, whole)
+
         tally = Tally(plan.tasks)
         if plan.tasks or plan.replaces or target.listing.unreadable:
             tally = self._compute(target, setup, plan)

@@ -34,7 +34,7 @@ class Features:
 
     @cached_property
     def embeddings(self) -> list[slice]:
-        """The columns of each network's `vector`. Scaled one by one, its rarely active units would drown the rest."""
+        """The columns of each network's `vector`."""
         places: dict[str, list[int]] = {}
         for place, name in enumerate(self.names):
             if (whole := name.rpartition("[")[0]).endswith(".vector"):

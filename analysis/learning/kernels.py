@@ -9,7 +9,7 @@ from scipy.linalg import cholesky, solve_triangular
 
 from fx.analysis.learning.linear import Ridge
 from fx.analysis.learning.operations import IMMEDIATE
-from fx.analysis.learning.predictors import Chain, Decay, Distances, Linear, Predictor
+from fx.analysis.learning.predictors import Chain, Kernel, Linear, Predictor, SquaredDistances
 from fx.analysis.learning.solvers import JITTER, Axis, Factors, Point, Solver
 from fx.analysis.targets import Target
 from fx.schemas.exceptions import UsageError
@@ -17,32 +17,35 @@ from fx.schemas.exceptions import UsageError
 _MOST_SUPPORT_VECTOR_ITEMS = 20_000
 
 
-class _Kernel(Solver):
+class _KernelSolver(Solver):
     """A point is the penalty, then gamma."""
 
+    @property
+    def _is_gaussian(self) -> bool:
+        return self.settings.kernel == "gaussian"
+
     def _gamma_axis(self) -> Axis:
-        is_gaussian = self.settings.kernel == "gaussian"
-        return Axis("gamma", 0.25 / self.variance if is_gaussian else self.variance**-0.5, 3, 3)
+        return Axis("gamma", (0.5 if self._is_gaussian else 2) / self.variance, 3, 5)
 
     @cached_property
     def _centres(self) -> np.ndarray:
         return self.features
 
     def basis(self) -> Predictor:
-        return Distances(self._centres, self.settings.kernel == "gaussian")
+        return SquaredDistances(self._centres)
 
     @cached_property
     def _distances(self) -> np.ndarray:
         return self.basis().apply(IMMEDIATE, self.features)
 
     def _kernel(self, gamma: float) -> np.ndarray:
-        return Decay(gamma).apply(IMMEDIATE, self._distances)
+        return Kernel(gamma, self._is_gaussian).apply(IMMEDIATE, self._distances)
 
     def _predictor(self, gamma: float, weights: np.ndarray, intercepts: np.ndarray) -> Predictor:
-        return Chain((Decay(gamma), Linear(weights.astype("f4"), intercepts.astype("f4"))))
+        return Chain((Kernel(gamma, self._is_gaussian), Linear(weights.astype("f4"), intercepts.astype("f4"))))
 
 
-class KernelRidge(_Kernel):
+class KernelRidge(_KernelSolver):
     def __init__(self, features: np.ndarray, settings: Any, seed: int) -> None:
         super().__init__(features, settings, seed)
         self._system = Factors()
@@ -83,7 +86,7 @@ class Nystrom(KernelRidge):
         return self._predictor(gamma, whitening @ linear.weights, linear.intercepts)
 
 
-class SupportVectors(_Kernel):
+class SupportVectors(_KernelSolver):
     def axes(self) -> Sequence[Axis]:
         return [Axis("C", 3, 3, 4), self._gamma_axis()]
 

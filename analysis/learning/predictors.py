@@ -55,27 +55,29 @@ class Columns:
 
 
 @dataclass(frozen=True)
-class Distances:
+class SquaredDistances:
     centres: np.ndarray
-    squared: bool
 
     def apply(self, operations: Operations, features: Any) -> Any:
         add = operations.add
         products = add("Mul", add("MatMul", features, self.centres.T), np.array(-2, "f4"))
         lengths = np.einsum("ij,ij->i", self.centres, self.centres)
-        squares = add("Add", add("Add", products, lengths), add("ReduceSumSquare", features, axes=[1]))
-        # The root would magnify the rounding errors of a distance near 0.
-        return squares if self.squared else add("Sqrt", add("Max", squares, np.array(1e-5 * lengths.mean(), "f4")))
+        return add("Add", add("Add", products, lengths), add("ReduceSumSquare", features, axes=[1]))
 
 
 @dataclass(frozen=True)
-class Decay:
-    """Turns distances into a kernel."""
+class Kernel:
+    """Of squared distances."""
 
     gamma: float
+    is_gaussian: bool
 
     def apply(self, operations: Operations, features: Any) -> Any:
-        return operations.add("Exp", operations.add("Mul", features, np.array(-self.gamma, "f4")))
+        add = operations.add
+        if self.is_gaussian:
+            return add("Exp", add("Mul", features, np.array(-self.gamma, "f4")))
+        width = np.array(1 / self.gamma, "f4")
+        return add("Div", width, add("Add", add("Relu", features), width))
 
 
 class Rectifier:

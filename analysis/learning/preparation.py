@@ -36,7 +36,7 @@ def prepare(
 ) -> tuple[Preparation, np.ndarray]:
     """The preparation, and the features under it. `components` is a count, or below 1 a share of the variance.
 
-    The columns of each of `pooled` share one scale.
+    The columns of each of `pooled` share one scale, if none is ever negative.
     """
     scaling = _fit_scaling(features, pooled)
     scaled = scaling.apply(IMMEDIATE, features)
@@ -56,7 +56,9 @@ def _fit_scaling(features: np.ndarray, pooled: Sequence[slice]) -> Preparation:
     deviations = np.sqrt(np.einsum("ij,ij->j", centred, centred) / len(features))
     varies = deviations > np.maximum(_CONSTANT_BELOW * np.abs(means), 1e-30)
     for columns in pooled:
-        deviations[columns] = np.sqrt(np.square(deviations[columns]).mean())
+        # Rectified units are often nearly always 0. Scaled one by one, those would drown the rest.
+        if not (features[:, columns] < 0).any():
+            deviations[columns] = np.sqrt(np.square(deviations[columns]).mean())
     return Preparation(means.astype("f4"), np.divide(1, deviations, out=np.zeros_like(deviations), where=varies))
 
 

@@ -15,7 +15,7 @@ class Ridge:
 
 @dataclass(frozen=True)
 class _WithKernel:
-    kernel: Literal["exponential", "gaussian"] = setting("exponential", "exp(-gamma d), or gaussian: exp(-gamma d^2).")
+    kernel: Literal["cauchy", "gaussian"] = setting("cauchy", "1 / (1 + gamma d^2), or gaussian: exp(-gamma d^2).")
     gamma: float = setting(0.0, f"How fast likeness falls with the distance d. {_TUNED}", minimum=0)
 
 

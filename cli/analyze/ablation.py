@@ -29,6 +29,12 @@ if TYPE_CHECKING:
 @click.option("--model", metavar="M", help="fusion, ridge, svr, krr, logistic, mlp or forest.  [default: fusion]")
 @learning.settings_option
 @learning.scheme_options
+@click.option(
+    "--fits",
+    metavar="N",
+    type=click.IntRange(1),
+    help="Seeds to fit each model with.  [default: 3 for a network or forest on a single split, or else 1]",
+)
 @plot_option
 @click.option("--curve", metavar="FILE", type=OUTPUT_FILE, help="Draw the share of items that gain at least so much.")
 @click.option(

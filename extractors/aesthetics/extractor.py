@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from fx.extractors.aesthetics.people import describe_people, glasses_model
-from fx.extractors.extractor import Columns, Extractor
+from fx.extractors.extractor import Columns, Division, Extractor
 from fx.extractors.models.mediapipe import FACE_DETECTOR, FACE_MESH, PERSON_DETECTOR, SEGMENTER
 from fx.extractors.models.model import Infer, Model
 from fx.extractors.sampling import Sampler
@@ -26,6 +26,7 @@ class Aesthetics(Extractor):
     summary = "Colour, composition, texture, local descriptors, body and face"
     tables = (AESTHETICS, AESTHETICS_LOCAL)
     is_default = True
+    division = Division.BY_STRETCH
     Settings = AestheticsSettings
 
     def __init__(self, settings: AestheticsSettings, infer: Infer) -> None:

@@ -5,7 +5,7 @@ import pytest
 from sklearn.compose import TransformedTargetRegressor
 from sklearn.decomposition import PCA
 from sklearn.feature_selection import SelectKBest, f_classif, f_regression
-from sklearn.gaussian_process.kernels import Matern
+from sklearn.gaussian_process.kernels import RationalQuadratic
 from sklearn.impute import SimpleImputer
 from sklearn.kernel_ridge import KernelRidge
 from sklearn.linear_model import LogisticRegression, Ridge
@@ -40,7 +40,7 @@ def centred(regressor, scale):
         ({"model": "ridge", "settings": {"alpha": 5}}, [Ridge(5)]),
         (
             {"model": "krr", "settings": {"alpha": 0.5, "gamma": 0.1}},
-            [centred(KernelRidge(0.5, kernel=Matern(10, nu=0.5)), False)],
+            [centred(KernelRidge(0.5, kernel=RationalQuadratic(5**0.5, 1)), False)],
         ),
         ({"model": "ridge", "settings": {"alpha": 5}, "pca": 8}, [PCA(8, svd_solver="full"), Ridge(5)]),
         ({"model": "ridge", "settings": {"alpha": 5}, "pca": 0.8}, [PCA(0.8, svd_solver="full"), Ridge(5)]),

@@ -8,9 +8,7 @@ import pytest
 
 from fx.featurestore import Store
 from fx.pipeline.labels import add_corpus, import_labels, remove_labels
-from fx.pipeline.labels.corpora import label_new_clips
 from fx.pipeline.labels.pickles import read_pickle
-from fx.pipeline.target import find_target
 from fx.schemas.exceptions import UsageError
 from tests.featurestore.commands import fx
 from tests.labels.study import saved, stored, touch
@@ -61,7 +59,9 @@ def test_clips_unpacked_later_are_labelled_and_the_users_changes_stay(download, 
     import_labels("c", saved(f"file,interview\n{TRAIN},0.5\n"), replace=True)
     remove_labels("c", "transcript")
     touch("download", LATE)
-    add_corpus("c", "download") if by_adding else label_new_clips(Store(), find_target(Store(), None, "c"))
+    add_corpus("c", "download") if by_adding else fx(
+        "extract", "--corpus", "c", "--features", "motion_energy", "--workers", 1
+    )
     assert stored()["interview"] == {TRAIN: 0.5, TEST: 0.25, LATE: 0.25}
     assert ("transcript" in stored()) == by_adding
 
