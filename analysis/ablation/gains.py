@@ -27,7 +27,10 @@ class Errors:
         self.is_tested = held_out.any(axis=0)
         self._cohort = cohort.take(self.is_tested)
         self._held_out, self._predicted = held_out[:, self.is_tested], predicted
-        self._errors = {model: self._by_target(values[:, self.is_tested]) for model, values in predicted.items()}
+        self._each = {model: self._by_target(values[:, self.is_tested]) for model, values in predicted.items()}
+        self._errors = {
+            model: {target: self._mean(errors) for target, errors in own.items()} for model, own in self._each.items()
+        }
         self._added = [model for model in predicted if model[0] not in (CHANCE, BASELINE)]
 
     def scores(self, subsets: Mapping[str, np.ndarray]) -> list[Row]:
@@ -78,7 +81,8 @@ class Errors:
         for (source, slice), errors in self._errors.items():
             for target, error in errors.items():
                 gains, mean = (self._errors[_BASE][target] - error)[rows], error[rows].mean()
-                compared = dict(zip(("gain", "low", "high", "p"), mean_of(gains, groups), strict=True))
+                gain = mean_of(gains, groups, self._reruns((source, slice), target, rows))
+                compared = dict(zip(("gain", "low", "high", "p"), gain, strict=True))
                 compared |= {"p_corrected": np.nan, "improved": (gains > 0).mean()}
                 yield (
                     {"source": source, "slice": slice, "target": target, "error": mean}
@@ -88,17 +92,21 @@ class Errors:
                 )
 
     def _by_target(self, predicted: np.ndarray) -> dict[str, np.ndarray]:
-        """Each item's absolute error, or for a class how often it is missed."""
+        """By item and repeat, the absolute error, or for a class whether it is missed."""
         targets, errors = self._cohort.targets, {}
         for target, span in zip(targets, spans(targets), strict=True):
             if target.classes:
-                wrong = target.probabilities(predicted[..., span]).argmax(axis=-1) != target.values
-            errors[target.name] = self._mean(
-                (wrong if target.classes else abs(predicted[..., span.start] - target.values)).T
-            )
+                errors[target.name] = 1.0 * (target.probabilities(predicted[..., span]).argmax(-1) != target.values).T
+            else:
+                errors[target.name] = abs(predicted[..., span.start] - target.values).T
         if len(targets) > 1 and len({bool(target.classes) for target in targets}) == 1:
             errors.setdefault(MEAN, np.mean(list(errors.values()), axis=0))
         return errors
+
+    def _reruns(self, model: Model, target: str, rows: np.ndarray) -> list[float]:
+        """Each repeat's gain, where they all tested the same items and so differ only by chance in the fitting."""
+        gains = self._each[_BASE][target] - self._each[model][target]
+        return gains[rows].mean(axis=0).tolist() if self._held_out.all() else []
 
     def _mean(self, values: np.ndarray) -> np.ndarray:
         """Over the last axis, of repeats, where they held the item out."""

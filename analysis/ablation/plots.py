@@ -33,7 +33,7 @@ def plot_gains(path: str | Path, rows: list[Row]) -> None:
             axes.set(ylim=(count - 0.5, -0.5))
             [base] = (row for row in rows if (row["source"], row["target"]) == (BASELINE, target))
             score = "error" if np.isnan(base["accuracy"]) else "accuracy"
-            axes.set_title(f"{target}\nbaseline's {score} {base[score]:.4g}")
+            axes.set_title(f"{target}\nbaseline's {score} {base[score]:#.4g}")
         all_axes[0].figure.supxlabel("Fall in mean absolute error from the baseline's, with its 95% interval", size=9)
 
 

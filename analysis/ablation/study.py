@@ -23,6 +23,8 @@ from fx.analysis.validation import Progress
 from fx.featurestore import AnyStore
 
 HELD_OUT, UNSEEN = "held_out", "unseen"
+# Two fits of one network can differ by as much as a source adds, which a single pair would report as a finding.
+_RANDOM_MODELS, _USUAL_FITS = (FUSION, "mlp", "forest"), 3
 
 
 @dataclass(frozen=True)
@@ -65,6 +67,7 @@ def ablation(
     add: Names = (),
     slices: Names = (),
     model: str | None = None,
+    fits: int | None = None,
     store: AnyStore = None,
     plot: str | Path | None = None,
     curve: str | Path | None = None,
@@ -84,10 +87,16 @@ def ablation(
         experiments = set_up(store, *(replace(request, features=_features(one, is_fusion)) for one in variants))
 
     cohort, predicted = experiments[0].cohort, dict[Model, np.ndarray]()
-    for done, (variant, experiment) in enumerate(zip(variants, experiments, strict=True)):
-        held = experiment.validate(_among(progress, done, len(variants)))
-        predicted.setdefault((CHANCE, ""), held.means)
-        predicted[variant.source, variant.slice] = held.predicted
+    fits = fits or (_USUAL_FITS if request.model in _RANDOM_MODELS and len(experiments[0].folds) == 1 else 1)
+    for index, (variant, experiment) in enumerate(zip(variants, experiments, strict=True)):
+        # The folds are made already, so another seed changes only the fitting.
+        reseeded = (replace(experiment.scheme, seed=request.seed + number) for number in range(fits))
+        runs = [
+            replace(experiment, scheme=scheme).validate(_among(progress, done, len(variants) * fits))
+            for done, scheme in enumerate(reseeded, index * fits)
+        ]
+        predicted.setdefault((CHANCE, ""), np.concatenate([held.means for held in runs]))
+        predicted[variant.source, variant.slice] = np.concatenate([held.predicted for held in runs])
     errors = Errors(cohort, predicted)
     tables = errors.scores(_subsets(experiments[0], errors.is_tested)), list(errors.curves()), list(errors.examples())
     if plot or curve:
@@ -106,8 +115,8 @@ def _features(variant: Variant, is_fusion: bool) -> list[str]:
     return [spec for stream in variant.streams for spec in ([stream.word] if is_fusion else stream.specs)]
 
 
-def _among(progress: Progress | None, done: int, models: int) -> Progress | None:
-    return progress and (lambda fits, total: progress(done * total + fits, models * total))
+def _among(progress: Progress | None, done: int, runs: int) -> Progress | None:
+    return progress and (lambda fits, total: progress(done * total + fits, runs * total))
 
 
 def _subsets(experiment: Experiment, is_tested: np.ndarray) -> Mapping[str, np.ndarray]:

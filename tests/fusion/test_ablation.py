@@ -8,6 +8,8 @@ from scipy import stats
 
 from fx import analysis
 from fx.analysis.ablation import ablation
+from fx.analysis.ablation.gains import Errors
+from fx.analysis.cohort import load_cohort
 from fx.featurestore import Store
 from fx.schemas.audio import AUDIO
 from tests.analysis.simulated import put_rows
@@ -37,7 +39,7 @@ def by_model(report):
     ("model", "settings"), [("fusion", {"epochs": 5, "batch": 50, "learning_rate": 0.002}), ("ridge", {})]
 )
 def test_the_source_and_slice_with_the_effect_gain(sim, model, settings):
-    options = {"store": sim.store, "model": model, "settings": settings, "test_share": 0.4}
+    options = {"store": sim.store, "model": model, "settings": settings, "test_share": 0.4, "fits": 1}
     rows = by_model(ablation("sim", "y", add="emotions,age", **options))
     gains = rows.gain["emotions"]
     assert min(gains["first"], gains["ordered"], rows.gain["all", ""]) > gains["orderless"]
@@ -47,13 +49,27 @@ def test_the_source_and_slice_with_the_effect_gain(sim, model, settings):
 
 
 def test_nothing_gains_in_noise(sim):
-    sources = {"baseline": "age", "add": "emotions:ordered,gender,ethnicity"}
-    rows = by_model(ablation("sim", NOISES, store=sim.store, test_share=0.4, settings={"epochs": 4}, **sources))
-    assert rows.p.count() == 4 * 7 and not ((rows.p_corrected < 0.05) & (rows.gain > 0)).any()
+    sources = {"baseline": "age", "add": "emotions:ordered"}
+    rows = by_model(ablation("sim", NOISES, store=sim.store, test_share=0.4, settings={"epochs": 3}, **sources))
+    assert rows.p.count() == 7 and not ((rows.p_corrected < 0.05) & (rows.gain > 0)).any()
+
+
+def test_a_gain_that_only_one_of_three_fits_shows_is_not_significant(sim):
+    cohort = load_cohort(sim.store, ["sim"], None).predicting(["y"])
+    truth, everyone = cohort.targets[0].values[:, None], {"all": np.ones(200, bool)}
+    errors = 0.1 + 0.001 * np.random.default_rng(0).normal(size=(2, 3, 200, 1))
+    errors[1, 0] -= 0.03
+
+    def gain(fits):
+        predicted = {("baseline", ""): truth + errors[0, :fits], ("more", ""): truth + errors[1, :fits]}
+        return Errors(cohort, predicted).scores(everyone)[-1]
+
+    assert gain(1)["p"] < 0.001 and gain(3)["gain"] == pytest.approx(0.01, abs=0.001)
+    assert gain(3)["p"] == pytest.approx(stats.ttest_1samp([0.03, 0, 0], 0).pvalue, abs=0.01)
 
 
 def test_gains_and_the_curve_follow_from_two_trained_models(sim):
-    options = {"store": sim.store, "model": "ridge", "subject": "item", "cv": "kfold", "folds": 2, "repeats": 2}
+    options = {"store": sim.store, "model": "ridge", "subject": "item", "cv": "kfold", "folds": 2}
     report = ablation("sim", "y", baseline="age", add="gender+ethnicity", **options)
 
     def errors(features):

@@ -23,7 +23,7 @@ def test_the_half_of_the_waveform_that_holds_the_effect_is_found():
     store, items = tones(np.where(is_high, 900, 200), seconds=0.25)
     put_labels(store, "tones", items, {"y": 0.3 + 0.4 * is_high[:, 0], "nothing": np.arange(60.0) % 2})
     settings = {"epochs": 4, "train_frames": 1, "batch": 3, "learning_rate": 0.003}
-    options = {"subject": "item", "test_share": 0.4, "settings": settings}
+    options = {"subject": "item", "test_share": 0.4, "fits": 1, "settings": settings}
     report = ablation("tones", "y", baseline="labels.nothing", add="audio:first,audio:second", **options)
     rows = {row["slice"]: row for row in report.table.to_pylist()}
     assert rows["first"]["low"] > 0.1 and rows["second"]["low"] < 0

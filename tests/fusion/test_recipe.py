@@ -37,7 +37,7 @@ def test_the_recipe_runs_from_clips_to_figures():
         "frames=50": "frames=1 --workers 1",
         "conscientiousness,extraversion,agreeableness,": "",
         "--name fused": f"--name fused {quick}",
-        "--tables": f"{quick} --tables",
+        "--tables": f"{quick} --fits 1 --tables",
     }
     *_, trained, _, ablated, biased = run_recipe("observed-subject-biases", smaller)
     assert "of 5 items (5 subjects)" in trained.stderr
