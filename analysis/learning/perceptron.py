@@ -1,5 +1,6 @@
 """Two hidden layers with dropout, trained by Adam. scikit-learn's has no dropout, and PyTorch is an extra."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -12,14 +13,16 @@ from fx.analysis.folds import deal
 from fx.analysis.learning import settings as model_settings
 from fx.analysis.learning.operations import IMMEDIATE, Operations, sigmoid, softmax
 from fx.analysis.learning.predictors import Chain, Linear, Rectifier, SideBySide
+from fx.analysis.learning.preparation import principal_components
 from fx.analysis.targets import Target, encode, spans
 from fx.extractors.aesthetics.kernel import kernel
 
 _PATIENCE_STEPS = 100
+_WIDE = 4
 _FAST_DECAY, _SLOW_DECAY = 0.9, 0.999
 # Adam moves every weight by about the rate, so a wider layer's output would move by too much. Such a layer also starts
 # small, since few items correct few of its random directions.
-_WIDEST_AT_FULL_RATE = 1000
+_WIDEST_AT_FULL_RATE = 100
 
 
 @dataclass(frozen=True)
@@ -45,6 +48,18 @@ class Perceptron:
 
 
 def fit_perceptron(features: np.ndarray, cohort: Cohort, settings: model_settings.Perceptron, seed: int) -> Perceptron:
+    """Far more features than items span only as many dimensions as there are items, and are learnt in those."""
+    if features.shape[1] < _WIDE * len(features) or not features.any():
+        return _fit(features, cohort, settings, seed)
+    (transposed, mixing), scores = principal_components(features, math.inf)
+    # Turned away from the principal axes, along which Adam would favour the faintest.
+    turn = (scores / np.linalg.norm(scores, axis=0)).T
+    fitted = _fit(scores @ turn, cohort, settings, seed)
+    first, second = fitted.hidden
+    return Perceptron([Linear(transposed @ (mixing @ (turn @ first.weights)), first.intercepts), second], fitted.heads)
+
+
+def _fit(features: np.ndarray, cohort: Cohort, settings: model_settings.Perceptron, seed: int) -> Perceptron:
     """Numbers are standardised and learnt by squared error, classes by cross-entropy."""
     random, targets, labels = np.random.default_rng(seed), cohort.targets, encode(cohort.targets)
     is_number = np.repeat([not target.classes for target in targets], [target.width for target in targets])

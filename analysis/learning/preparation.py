@@ -42,7 +42,7 @@ def prepare(
     scaled = scaling.apply(IMMEDIATE, features)
     if components is None or not scaled.any():
         return scaling, scaled
-    projection, scores = _principal_components(scaled, components)
+    projection, scores = principal_components(scaled, components)
     return Preparation(scaling.means, scaling.scales, projection), scores
 
 
@@ -62,7 +62,7 @@ def _fit_scaling(features: np.ndarray, pooled: Sequence[slice]) -> Preparation:
     return Preparation(means.astype("f4"), np.divide(1, deviations, out=np.zeros_like(deviations), where=varies))
 
 
-def _principal_components(scaled: np.ndarray, components: float) -> tuple[tuple[np.ndarray, ...], np.ndarray]:
+def principal_components(scaled: np.ndarray, components: float) -> tuple[tuple[np.ndarray, ...], np.ndarray]:
     from scipy.linalg import eigh
 
     is_wide = scaled.shape[1] > len(scaled)
