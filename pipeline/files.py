@@ -1,6 +1,5 @@
 """List a corpus's media files, and tell whether they have changed."""
 
-import hashlib
 import os
 import stat
 from collections import Counter
@@ -10,6 +9,7 @@ from pathlib import Path
 
 import xxhash
 
+from fx.extractors.media.hashing import file_hash
 from fx.extractors.media.kinds import MEDIA_SUFFIXES, VIDEO_SUFFIXES
 from fx.extractors.media.recordings import LIST_NAMES, Recording, find_recordings
 
@@ -88,10 +88,7 @@ def current_stamp(folder: Path, item: str, recording: Recording | None) -> str:
 
 def content_hash(folder: Path, item: str, recording: Recording | None) -> str:
     """A recording's also covers its files' names, which set their order."""
-    hashes = []
-    for name in _members(item, recording):
-        with (folder / name).open("rb") as file:
-            hashes.append(hashlib.file_digest(file, xxhash.xxh3_128).hexdigest())
+    hashes = [file_hash(folder / name) for name in _members(item, recording)]
     return _joined([*hashes, *(Path(name).name for name in recording.members)]) if recording else hashes[0]
 
 

@@ -1,17 +1,16 @@
 """The waveform and the pixels, which the store does not hold, from the corpus's own files."""
 
-import hashlib
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-import xxhash
 
 from fx.analysis.fusion.progress import Occasionally
 from fx.analysis.fusion.shelf import Shelf
 from fx.analysis.fusion.vectors import evenly
+from fx.extractors.media.hashing import file_hash
 from fx.extractors.media.source import SAMPLE_RATE, MediaError
 from fx.extractors.media.video import VideoFile
 from fx.featurestore import Store
@@ -48,15 +47,14 @@ class Files:
     def has_sound(self) -> bool:
         """Whether any file has a sound track. A missing file is an error only if no other has one."""
         keys = sorted(filter(self.may_sound, self.items), key=lambda key: not self._place(key).is_file())
-        return any(_SoundFile(self._present(key)).has_sound() for key in keys)
+        return any(_has_sound(self._present(key)) for key in keys)
 
     def path(self, key: str) -> Path:
         path = self._present(key)
         if key not in self._checked:
-            with path.open("rb") as file:
-                if hashlib.file_digest(file, xxhash.xxh3_128).hexdigest() != self.items[key].hash:
-                    corpus = key.partition("/")[0]
-                    raise FxError(f"{path} has changed since it was extracted. Run `fx extract --corpus {corpus}`.")
+            if file_hash(path) != self.items[key].hash:
+                corpus = key.partition("/")[0]
+                raise FxError(f"{path} has changed since it was extracted. Run `fx extract --corpus {corpus}`.")
             self._checked.add(key)
         return path
 
@@ -74,21 +72,11 @@ class Files:
         return path
 
 
-class _SoundFile(VideoFile):
-    """Passes over the picture, whose decoding would take most of the time."""
-
-    def has_sound(self) -> bool:
-        try:
-            with self._open() as container:
-                return bool(container.streams.audio)
-        except MediaError as error:
-            raise FxError(f"{self._path} cannot be read: {error}. Run `fx extract` again.") from None
-
-    def listen(self, on_sound: Callable[[np.ndarray], None]) -> None:
-        self.on_sound = on_sound
-        with self._open() as container:
-            if container.streams.audio and container.streams.audio[0].codec_context:
-                self._audio(container, container.streams.audio[0])
+def _has_sound(path: Path) -> bool:
+    try:
+        return VideoFile(path).has_sound()
+    except MediaError as error:
+        raise FxError(f"{path} cannot be read: {error}. Run `fx extract` again.") from None
 
 
 class Sounds:
@@ -123,7 +111,7 @@ class Sounds:
                     parts.append(samples[max(0, start - heard) : end - heard].clip(-1, 1).astype(np.float16))
             heard += len(samples)
 
-        _SoundFile(self._files.path(key)).listen(hear)
+        VideoFile(self._files.path(key)).listen(hear)
         return np.concatenate(parts)
 
     def _stretches(self, total: int) -> list[tuple[int, int]]:
@@ -157,7 +145,7 @@ class Pixels:
         return self.shelf[key, frame]
 
     def read(self, key: str, count: int) -> np.ndarray:
-        from fx.extractors.embeddings.extractors import _central_square as central_square
+        from fx.extractors.embeddings.extractors import central_square as central_square
         from fx.extractors.media.open import open_media
         from fx.extractors.media.picture import planar_batch
 

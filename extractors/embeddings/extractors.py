@@ -78,7 +78,7 @@ class Embeddings(Extractor):
                 [face_crop(view, FACE_SCALE, (_SIDE, _SIDE)) for view in face_views(chosen)],
             )
         else:
-            samples = [_central_square(frame.picture) for frame in chosen.frames]
+            samples = [central_square(frame.picture) for frame in chosen.frames]
             keys = {**frame_keys(chosen.frames), "track": [None] * len(samples)}
         if not samples:
             return {}
@@ -111,7 +111,7 @@ class VggEmbeddings(Embeddings):
     is_grey = True
 
 
-def _central_square(picture: Picture) -> np.ndarray:
+def central_square(picture: Picture) -> np.ndarray:
     """Scaled by Pillow's bicubic filter, as the networks' training pictures were."""
     from PIL import Image
 

@@ -2,11 +2,14 @@
 
 import errno
 import math
-from collections.abc import Iterator
+from collections import deque
+from collections.abc import Callable, Iterator
 from fractions import Fraction
 from pathlib import Path
+from typing import Any
 
 import av
+import numpy as np
 from av.container import InputContainer
 from av.stream import Disposition, Stream
 
@@ -26,6 +29,8 @@ _OPEN_OPTIONS = {
     "protocol_whitelist": "file",
     "enable_drefs": "0",
 }
+# PyAV 18, the last for Python 3.11, otherwise refuses tags that are not UTF-8. Later ones have no such option.
+_ANY_METADATA: dict[str, Any] = {"metadata_errors": "ignore"} if av.__version__.startswith("18.") else {}
 # Decoders then refuse a larger frame before they allocate it, whatever the container claims.
 _DECODER_OPTIONS = {"max_pixels": str(FRAME_PIXELS)}
 # These say nothing about the file, so its rows are not kept as all that it has.
@@ -69,6 +74,16 @@ class VideoFile(Source):
         # Browsers write WebM without a duration.
         return float(stated or self.count_frames() / rate)
 
+    def has_sound(self) -> bool:
+        with self._open() as container:
+            return any(stream.codec_context for stream in container.streams.audio[:1])
+
+    def listen(self, on_sound: Callable[[np.ndarray], None]) -> None:
+        """Give the sound alone, on the picture's clock."""
+        self.on_sound, self.sound_only = on_sound, True
+        if self.has_sound():
+            deque(self.decoded(), maxlen=0)
+
     def can_seek(self, duration: float) -> bool:
         keyframe = self._keyframe_before(duration / 2)
         return keyframe is not None and duration / 2 - keyframe.seconds < _LONGEST_RUN_UP_S
@@ -99,7 +114,7 @@ class VideoFile(Source):
                 f"file:{self._path}",
                 options=_DECODER_OPTIONS,
                 container_options=_OPEN_OPTIONS | options,
-                metadata_errors="ignore",
+                **_ANY_METADATA,
             )
         except av.FFmpegError as error:
             if is_truncated(self._path):

@@ -141,3 +141,13 @@ def test_real_videos_have_the_frames_and_times_that_ffmpeg_decodes(data):
         assert times == pytest.approx(expected - expected[0], abs=1e-6), path.name
         assert (np.diff(times) > 0).all()
         assert source.damage is None
+
+
+def test_a_title_in_an_old_encoding_does_no_harm(tmp_path):
+    def entitle(stream):
+        stream.container.metadata["title"] = "Caf?"
+
+    path = write_video(tmp_path / "a.avi", [scene()] * 3, codec="mpeg4", prepare=entitle)
+    assert b"Caf?" in path.read_bytes()
+    path.write_bytes(path.read_bytes().replace(b"Caf?", "Café".encode("latin-1")))
+    assert len(list(open_media(path).frames())) == 3
