@@ -23,7 +23,7 @@ demo: install
 	$(BIN)/fx --store build/demo/store query "$$(cat examples/overview.sql)"
 
 test: lint types
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile --durations 15
 
 lint: .venv/installed-dev build/layout/fx
 	$(BIN)/ruff check .
