@@ -95,6 +95,8 @@ def load_cohort(store: Store, corpora: Sequence[str], subject: str | None, where
     if subject is not None and subject.casefold() == EACH_ITEM:
         subjects = keys
     else:
+        if not any(is_known(values).any() for values in labels.values()):
+            raise FxError(f"There are no labels yet. Run `fx labels import {corpora[0]} FILE`.")
         subjects = labels[cohort.column(subject or "subject")]
         if subject is None and not is_known(subjects).any():
             raise UsageError(

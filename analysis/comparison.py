@@ -41,24 +41,21 @@ def compare_scores(
 
 
 def _plot(path: str | Path, rows: list[dict[str, Any]]) -> None:
-    """A panel for each metric, with each model's interval, and a dash at chance."""
-    models, targets = (list(dict.fromkeys(row[key] for row in rows)) for key in ("model", "target"))
-    kinds, step = list(dict.fromkeys((row["metric"], row["subset"]) for row in rows)), 0.7 / len(models)
-    with panels(path, len(kinds), max(4, 1 + 0.3 * len(targets) * (1 + len(models) / 2)), 3.2, across=2) as all_axes:
-        keys = {}
-        for axes, (metric, subset) in zip(all_axes, kinds, strict=True):
-            for index, model in enumerate(models):
-                own = [row for row in rows if (row["metric"], row["subset"], row["model"]) == (metric, subset, model)]
-                places = np.array([targets.index(row["target"]) for row in own]) + (index + 0.5) * step - 0.35
-                value, low, high, chance = (
-                    np.array([row[key] for row in own], float) for key in ("value", "low", "high", "baseline")
-                )
-                axes.vlines(places, low, high, f"C{index}", linewidth=1)
-                [keys[model]] = axes.plot(places, value, "o", color=f"C{index}", markersize=4)
-                [dash] = axes.plot(places, chance, "_", color=GREY, markersize=8)
-            axes.set_xticks(range(len(targets)), targets, rotation=30, ha="right", rotation_mode="anchor")
-            axes.set(ylabel=f"{metric}, with its 95% interval", xlim=(-0.6, len(targets) - 0.4))
-            axes.set_title("" if subset == "all" else subset.replace("_", ", "))
-        all_axes[0].figure.legend(
-            [*keys.values(), dash], [*keys, "chance"], loc="outside upper center", ncols=min(len(keys) + 1, 4)
-        )
+    """A panel for each metric and target, since their scales differ."""
+    models = list(dict.fromkeys(row["model"] for row in rows))
+    groups: dict[tuple[str, str, str], list[dict[str, Any]]] = {}
+    for row in rows:
+        groups.setdefault((row["metric"], row["subset"], row["target"]), []).append(row)
+    with panels(path, len(groups), max(2.1, 1 + 0.35 * len(models)), 2.4, across=4) as all_axes:
+        for axes, ((metric, subset, target), own) in zip(all_axes, groups.items(), strict=True):
+            for place, row in enumerate(own):
+                value, low, high, chance = np.array([row[key] for key in ("value", "low", "high", "baseline")], float)
+                colour = f"C{models.index(row['model'])}"
+                axes.vlines(place, low, high, colour, linewidth=1)
+                axes.plot(place, value, "o", color=colour, markersize=4)
+                axes.hlines(chance, place - 0.5, place + 0.5, GREY, linestyle="--", linewidth=0.8)
+            axes.set_xticks(
+                range(len(own)), [row["model"] for row in own], rotation=30, ha="right", rotation_mode="anchor"
+            )
+            axes.set(ylabel=metric, title=target if subset == "all" else f"{target}\n{subset.replace('_', ', ')}")
+        all_axes[0].figure.suptitle("Lines: 95% intervals. Dashed: chance.", fontsize=8)

@@ -8,7 +8,7 @@ import numpy as np
 
 from fx.analysis.cohort import Cohort, load_cohort
 from fx.analysis.features import load_features
-from fx.analysis.features.sources import SUMMARY
+from fx.analysis.features.sources import usual_specs
 from fx.analysis.folds import HELD_OUT, TRAIN, Fold, Scheme, choose_scheme, make_folds
 from fx.analysis.learning.settings import SETTINGS
 from fx.analysis.learning.tabular import TabularLearner
@@ -59,7 +59,7 @@ def set_up(store: Store, *requests: Request) -> list[Experiment]:
         cohort = cohort.keep(np.isin(cohort.labels["split"], (TRAIN, *HELD_OUT)), "in no split")
 
     has_only_classes = all(_shaped(target, first).classes for target in cohort.targets)
-    requests = tuple(_settled(request, "logistic" if has_only_classes else "ridge") for request in requests)
+    requests = tuple(_settled(store, request, "logistic" if has_only_classes else "ridge") for request in requests)
     learners = [_learner(store, request) for request in requests]
     cohort = cohort.keep(np.all([learner.has(cohort.keys) for learner in learners], axis=0), "without features")
     # Again, because items have gone, and a class or the median may have gone with them.
@@ -72,9 +72,13 @@ def set_up(store: Store, *requests: Request) -> list[Experiment]:
     ]
 
 
-def _settled(request: Request, usual_model: str) -> Request:
+def _settled(store: Store, request: Request, usual_model: str) -> Request:
     model = request.model or usual_model
-    return replace(request, model=model, features=request.features or ([] if model == FUSION else [SUMMARY]))
+    return replace(
+        request,
+        model=model,
+        features=request.features or ([] if model == FUSION else usual_specs(store, request.corpora[0])),
+    )
 
 
 def _learner(store: Store, request: Request) -> Learner:

@@ -51,7 +51,7 @@ settings_option = click.option(
 )
 scheme_options = combined(
     click.option("--cv", metavar="SCHEME", help="split, kfold, repeated, holdout or loo.  [default: split, or kfold]"),
-    click.option("--folds", metavar="K", type=int, help="[default: 5 for kfold, 10 for repeated]"),
+    click.option("--folds", metavar="K", type=int, help="How many.  [default: 5 for kfold, 10 for repeated]"),
     click.option("--repeats", metavar="N", type=int, help="Each with other folds.  [default: 1, or 10 for repeated]"),
     click.option("--test-share", metavar="SHARE", type=float, help="What holdout holds out.  [default: 0.2]"),
     seed_option,

@@ -38,8 +38,8 @@ class _WithSettings(click.Command):
 def train(store: "Store", format: str | None, output: Path | None, **options: Any) -> None:
     """Cross-validate a regressor or classifier, and save it.
 
-    Folds keep each subject's items together. Every score comes with its 95% interval and its chance level. The
-    features are `summary` unless others are named.
+    Folds keep each subject's items together. Every score comes with its 95% interval and its chance level. Without
+    --features, it uses the corpus's summary, aesthetics and embeddings.
 
     \b
       fx train --corpus clips --target extraversion --features summary,embeddings --model svr

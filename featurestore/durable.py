@@ -1,6 +1,7 @@
 """Writes that survive a power cut."""
 
 import os
+from collections.abc import Iterable
 from pathlib import Path
 
 
@@ -19,10 +20,11 @@ def sync_folder(folder: Path) -> None:
             os.close(descriptor)
 
 
-def write_atomically(path: Path, text: str, *, aside: Path) -> None:
+def write_atomically(path: Path, pieces: Iterable[str], *, aside: Path) -> None:
     """Give `path` the whole text or leave it as it was. `aside` is a free name on the same file system."""
     try:
-        aside.write_text(text, encoding="utf-8")
+        with aside.open("w", encoding="utf-8") as file:
+            file.writelines(pieces)
         sync_file(aside)
         aside.replace(path)
     finally:

@@ -76,7 +76,7 @@ class Change(State):
             sync_file(path)
         for folder in {path.parent for path in staged}:
             sync_folder(folder)
-        write_atomically(layout.journal, self.catalog.to_json(), aside=layout.journal.with_suffix(".tmp"))
+        write_atomically(layout.journal, [self.catalog.to_json()], aside=layout.journal.with_suffix(".tmp"))
         _finish(layout, self.catalog)
 
     def is_decided(self) -> bool:
@@ -95,7 +95,7 @@ def create(layout: Layout) -> None:
     layout.private.mkdir(parents=True, exist_ok=True)
     with _lock(layout):
         if not layout.catalog.is_file():
-            write_atomically(layout.catalog, Catalog().to_json(), aside=layout.catalog.with_suffix(".tmp"))
+            write_atomically(layout.catalog, [Catalog().to_json()], aside=layout.catalog.with_suffix(".tmp"))
             sync_folder(layout.root)
 
 

@@ -112,7 +112,8 @@ class Store:
         self.corpus(corpus)
         return stamps.load(self._layout, corpus)
 
-    def save_file_stamps(self, corpus: str, mapping: Mapping[str, tuple[str, str]]) -> None:
+    def save_file_stamps(self, corpus: str, mapping: stamps.Stamps) -> None:
+        """Add to the saved ones, or replace them item by item."""
         self.corpus(corpus)
         stamps.save(self._layout, corpus, mapping)
 

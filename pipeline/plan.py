@@ -27,6 +27,8 @@ class Task:
     """None for a file that the store has not seen: the worker that decodes it hashes it."""
     is_fresh: bool
     """Whether the store holds nothing about this content."""
+    is_whole: bool = False
+    """Whether every frame is known to decode, so that a pass for the sound alone may skip them."""
 
 
 @dataclass
@@ -85,7 +87,7 @@ def make_plan(store: Store, target: Target, setup: Setup, *, replace: bool, prun
         features = choices.setdefault(features, features)
         is_fresh = ITEMS.name in changes or items.get(item, "") != digest
         if features or is_fresh or errors.get(item, digest) != digest:
-            plan.tasks.append(Task(item, file, features, digest, is_fresh))
+            plan.tasks.append(Task(item, file, features, digest, is_fresh, not is_fresh and item not in errors))
         elif item in errors:
             plan.damaged.append(item)
         else:
@@ -124,7 +126,7 @@ def _current_hashes(store: Store, target: Target, stored: Iterable[str]) -> dict
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
     if touched:
-        store.save_file_stamps(target.corpus, saved | {item: (files[item].stamp, fresh[item]) for item in fresh})
+        store.save_file_stamps(target.corpus, {item: (files[item].stamp, fresh[item]) for item in fresh})
         hashes |= fresh
     return hashes
 

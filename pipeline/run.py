@@ -1,10 +1,12 @@
 """One extraction, from the request to its report."""
 
 import contextlib
+import json
+import tempfile
 import time
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import pyarrow as pa
 
@@ -29,6 +31,7 @@ from fx.schemas.exceptions import FxError, UsageError
 
 _PROGRESS_EVERY_S = 0.1
 _ITEMS_TO_LOOK_FOR = 8
+_STAMP_BYTES_HELD = 4 << 20
 
 
 class Run:
@@ -76,7 +79,7 @@ class Run:
 
             label_new_clips(store, whole)
 
-        tally = Tally(plan.tasks)
+        tally = Tally([])
         if plan.tasks or plan.replaces or target.listing.unreadable:
             tally = self._compute(target, setup, plan)
         self._hosts.close()
@@ -108,8 +111,8 @@ class Run:
         store.declare(target.corpus, setup.recipes(derived=True), replace=True)
         tally = Tally(plan.tasks)
         tally.workers = len(crew.workers)
-        stamps: dict[str, tuple[str, str]] = {}
         with contextlib.ExitStack() as stack:
+            stamps = stack.enter_context(tempfile.SpooledTemporaryFile(_STAMP_BYTES_HELD, "w+"))
             stack.callback(self._save_stamps, target.corpus, stamps)
             recorder = stack.enter_context(recording(store, target.corpus, setup, plan, self._placement, tally))
             # The workers must have stopped before their scratch folder goes.
@@ -123,7 +126,7 @@ class Run:
                     recorder.put(outcome)
                     tally.count(outcome)
                     if outcome.facts:
-                        stamps[outcome.item] = (outcome.stamp, outcome.facts["hash"])
+                        print(json.dumps([outcome.item, (outcome.stamp, outcome.facts["hash"])]), file=stamps)
                 tally.workers = max(tally.workers, len(crew.workers))
                 recorder.commit_if_due()
                 if self._progress and time.monotonic() - reported > _PROGRESS_EVERY_S:
@@ -142,10 +145,11 @@ class Run:
             expected = Expectations.here(setup, models, target.folder, items, self._store.path)
         return WorkerOrders(target.folder, setup, models, self._placement.lanes, expected)
 
-    def _save_stamps(self, corpus: str, stamps: dict[str, tuple[str, str]]) -> None:
+    def _save_stamps(self, corpus: str, stamps: IO[str]) -> None:
         # They only spare the next run some hashing, so their failure must not hide what ended this one.
         with contextlib.suppress(FxError, OSError):
-            self._store.save_file_stamps(corpus, self._store.file_stamps(corpus) | stamps)
+            stamps.seek(0)
+            self._store.save_file_stamps(corpus, map(json.loads, stamps))
 
     def _recorded_causes(self, corpus: str, items: list[str]) -> dict[str, str]:
         if not items:

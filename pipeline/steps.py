@@ -72,17 +72,17 @@ class Attempt:
         item, job, scratch = self._task.item, self._job, self.assignment.scratch
         match self.assignment.step:
             case Whole(may_divide):
-                content = self._content()
-                if may_divide and is_divisible(job) and (survey := self._survey(content)):
+                content, sound_only = self._content(), self._task.is_whole and set(job.features) == {Audio}
+                if may_divide and not sound_only and is_divisible(job) and (survey := self._survey(content)):
                     return survey
-                return self._conclude(content, extract_item(self._open(), item, job, self._infer, scratch, self._beat))
+                source = self._open(sound_only)
+                return self._conclude(content, extract_item(source, item, job, self._infer, scratch, self._beat))
             case Passage() as passage:
                 folder = Path(tempfile.mkdtemp(dir=scratch))
                 return read_passage(self._open(), passage, job, self._infer, folder, self._beat)
             case Undivided():
                 job = replace(job, features=features_divided(job, Division.NONE))
-                source = self._open()
-                source.sound_only = set(job.features) == {Audio}
+                source = self._open(set(job.features) == {Audio})
                 return extract_item(source, item, job, self._infer, scratch, self._beat)
             case Stitch(content, readings, undivided):
                 stitched = stitch(self._open(), item, readings, job, self._infer, scratch, self._beat)
@@ -90,8 +90,9 @@ class Attempt:
                     stitched.rows.update(undivided.rows)
                 return self._conclude(content, stitched)
 
-    def _open(self) -> Source:
+    def _open(self, sound_only: bool = False) -> Source:
         self._source = open_item(*self._files, self._settings)
+        self._source.sound_only = sound_only
         return self._source
 
     def _beat(self, frames: int) -> None:
@@ -139,7 +140,7 @@ class Attempt:
     def _lasting_damage(self, result: Extraction) -> str | None:
         """Decode the file once more. None unless it breaks in the same way."""
         heard = self._source and self._source.on_sound
-        source = self._open()
+        source = self._open(bool(self._source and self._source.sound_only))
         source.on_sound = (lambda _: None) if heard else None
         count = sum(1 for _ in source.frames())
         is_same = (count or None, source.duration) == (result.facts["n_frames"], result.facts["duration"])

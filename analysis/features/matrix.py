@@ -78,7 +78,7 @@ def load_features(store: Store, corpora: Sequence[str], specs: list[str], target
 
 def _load(store: Store, corpus: str, specs: list[str], targets: Collection[str]) -> Features:
     if not specs:
-        raise UsageError("--features names nothing. Give a table, a pattern of columns or a query.")
+        raise UsageError("Name the --features: a table, a pattern of columns or a query.")
     items = store.query("select item from items order by item", corpus=corpus)["item"].combine_chunks()
     sources = resolve(store, corpus, specs)
     names, blocks = [], []

@@ -15,10 +15,12 @@ from fx.schemas.exceptions import FxError, UsageError
 from fx.schemas.faces import LANDMARKS
 from fx.schemas.records import ITEMS
 from fx.schemas.summary import summary_columns
+from fx.schemas.table import PER_ITEM
 
 SHAPE, LABELS, SUMMARY, QUERY = "shape", "labels", "summary", "query"
 KEYS = frozenset({"corpus", "item", "frame", "t", "t_end", "track", "is_main", "split", "subject"})
 """Columns that are no features."""
+_BESIDE_SUMMARY = ("aesthetics", "embeddings", "interaction", "motion_energy")
 _SQL = re.compile(r"\s*(--|/\*|\(|(select|with|from|pivot)\b(?![.,]))", re.IGNORECASE)
 
 
@@ -38,6 +40,12 @@ def split_specs(texts: str | Iterable[str]) -> list[str]:
     return [
         spec.strip() for text in texts for spec in ([text] if _SQL.match(text) else text.split(",")) if spec.strip()
     ]
+
+
+def usual_specs(store: Store, corpus: str) -> list[str]:
+    """The summary, and the main tables that it leaves out."""
+    has_summary = len(store.schemas([SUMMARY], corpus)[SUMMARY]) > len(PER_ITEM) + 1
+    return [SUMMARY] * has_summary + [table for table in _BESIDE_SUMMARY if table in store.recipes(corpus)]
 
 
 def resolve(store: Store, corpus: str, specs: list[str]) -> list[Source]:

@@ -26,10 +26,25 @@ if TYPE_CHECKING:
     help="The folder to write to.",
 )
 @names_option("--items", "Only these items; * stands for any text.")
-@click.option("--format", type=click.Choice(["gif", "mp4"], case_sensitive=False), default="gif", show_default=True)
+@click.option(
+    "--format",
+    type=click.Choice(["gif", "mp4"], case_sensitive=False),
+    default="gif",
+    help="Of the files.  [default: gif]",
+)
 @click.option("--start", type=click.FloatRange(0), metavar="S", default=0, help="Begin this many seconds in.")
-@click.option("--duration", type=click.FloatRange(0.02, 3600), metavar="S", help="[default: to the end; a still 2.5]")
-@click.option("--plays", type=click.IntRange(1, 1000), metavar="N", help="[default: a GIF for ever, an MP4 once]")
+@click.option(
+    "--duration",
+    type=click.FloatRange(0.02, 3600),
+    metavar="S",
+    help="Seconds to show.  [default: to the end; a still 2.5]",
+)
+@click.option(
+    "--plays",
+    type=click.IntRange(1, 1000),
+    metavar="N",
+    help="How often it plays.  [default: a GIF for ever, an MP4 once]",
+)
 @click.option(
     "--steady", is_flag=True, help="Hold the face's place and size, as is done if it would leave the picture."
 )

@@ -12,6 +12,7 @@ from fx.extractors.models.mediapipe import FACE_MESH
 from fx.featurestore import RecipeConflict, Store
 from fx.pipeline import extract
 from fx.schemas.exceptions import FxError, UsageError
+from tests.extractors.recordings import record
 from tests.pipeline.conftest import FEATURES, column, counts, rows
 from tests.scenes import scene, write_image, write_video
 
@@ -235,3 +236,14 @@ def test_a_wrong_request_is_explained_and_leaves_no_store(clips, options, messag
     with pytest.raises(UsageError, match=message):
         extract(clips, **options)
     assert not Store().path.exists()
+
+
+def test_sound_that_is_added_later_spares_whole_videos_their_decoding(tmp_path):
+    (tmp_path / "talk").mkdir()
+    whole = record(tmp_path / "talk/whole.mkv", "libx264", "aac").read_bytes()
+    (tmp_path / "talk/cut.mkv").write_bytes(whole[: len(whole) * 3 // 4])
+    at_once = extract("talk", store="at_once", features="audio,motion_energy", workers=1)
+    extract("talk", features="motion_energy", workers=1)
+    later = extract("talk", features="audio", workers=1)
+    assert later.frames < at_once.frames and later.errors == at_once.errors and later.failed == 1
+    assert rows(Store(), ("items", "audio")) == rows(Store("at_once"), ("items", "audio"))
