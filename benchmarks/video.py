@@ -18,6 +18,7 @@ HERE = Path(__file__).parent
 # MediaPipe pins NumPy below 2, so the peers have an environment of their own.
 PEER_ENVIRONMENT = HERE.parent / ".venv-peers"
 PEER_PACKAGES = ("mediapipe==0.10.21",)
+DEFAULTS = "faces,landmarks,emotions,aesthetics,motion,distance"
 WITH_MOTION = ("faces,landmarks,motion", "faces,landmarks,emotions,motion")
 
 
@@ -65,12 +66,14 @@ def main(folder: Path, count: int | None, dlib_python: str | None, gpu: bool) ->
             peer("MediaPipe FaceMesh, 1 face", "mesh-one"),
             peer("decoding alone (PyAV)", "decode", sys.executable),
         ]
+        defaults = time_fx(Path(scratch), DEFAULTS, *options)
         if dlib_python:
             peers.append(peer("dlib HOG + 68 points", "dlib", dlib_python, slice(-WORKERS, None)))
         moving = [time_fx(Path(scratch), features, *options) for features in WITH_MOTION]
         segmenter = peer("MediaPipe FaceMesh, up to 4 faces, and segmenter", "mesh-segmenter")
     ratios = [(faces, other) for other in peers] + [(ours, segmenter) for ours in moving]
-    print_timings([faces, *moving, *peers, segmenter], ratios)
+    ratios += [(defaults, other) for other in peers[:2]]
+    print_timings([faces, *moving, defaults, *peers, segmenter], ratios)
 
 
 if __name__ == "__main__":

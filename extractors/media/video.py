@@ -6,7 +6,6 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from fractions import Fraction
 from pathlib import Path
-from typing import Any
 
 import av
 import numpy as np
@@ -29,8 +28,6 @@ _OPEN_OPTIONS = {
     "protocol_whitelist": "file",
     "enable_drefs": "0",
 }
-# PyAV 18, the last for Python 3.11, otherwise refuses tags that are not UTF-8. Later ones have no such option.
-_ANY_METADATA: dict[str, Any] = {"metadata_errors": "ignore"} if av.__version__.startswith("18.") else {}
 # Decoders then refuse a larger frame before they allocate it, whatever the container claims.
 _DECODER_OPTIONS = {"max_pixels": str(FRAME_PIXELS)}
 # These say nothing about the file, so its rows are not kept as all that it has.
@@ -114,7 +111,7 @@ class VideoFile(Source):
                 f"file:{self._path}",
                 options=_DECODER_OPTIONS,
                 container_options=_OPEN_OPTIONS | options,
-                **_ANY_METADATA,
+                metadata_errors="ignore",
             )
         except av.FFmpegError as error:
             if is_truncated(self._path):
