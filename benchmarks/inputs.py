@@ -11,7 +11,7 @@ import numpy as np
 from PIL import Image
 
 _FILES = 2
-_SECONDS = 3
+_SECONDS = 2
 # Width, height, frames a second, codec, and how many people stand side by side and above each other.
 _VIDEOS = {
     "1080p": (1920, 1080, 30, "libx264", 1),

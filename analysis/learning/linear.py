@@ -73,13 +73,15 @@ class Logistic(_Linear):
 
         present = np.unique(target.values).astype(int)
         weights, scores = np.zeros((self._design.shape[1], len(target.classes))), np.zeros(len(target.classes))
+        # The same as setting C, which scikit-learn 1.10 has renamed.
+        stretch = point[0] ** 0.5
         if len(present) > 1:
             with warnings.catch_warnings():
                 # Classes that part perfectly never converge under a weak penalty, and are still told apart.
                 warnings.simplefilter("ignore", ConvergenceWarning)
-                fitted = LogisticRegression(C=point[0], tol=1e-5, max_iter=500).fit(self._design, target.values)
+                fitted = LogisticRegression(tol=1e-5, max_iter=500).fit(self._design * stretch, target.values)
             scored = present[-len(fitted.coef_) :]
-            weights[:, scored], scores[scored] = fitted.coef_.T, fitted.intercept_
+            weights[:, scored], scores[scored] = fitted.coef_.T * stretch, fitted.intercept_
         scores[np.setdiff1d(np.arange(len(scores)), present)] = self._ABSENT
         if target.width == 1:
             weights, scores = np.diff(weights), np.diff(scores)

@@ -69,7 +69,7 @@ def test_a_second_opencv_is_a_warning_and_an_old_library_a_fault(install):
     found = by_name([*installation.check_clashes(), *installation.check_versions()])
     assert (found["opencv"].status, found["av"].status, found["numpy"].status) == ("warning", "fault", "ok")
     assert "pip uninstall opencv-python opencv-python-headless" in found["opencv"].fix
-    assert 'pip install "av>=' in found["av"].fix
+    assert 'pip install "av<19,>=18"' in found["av"].fix
 
 
 @pytest.mark.parametrize(
