@@ -7,9 +7,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy import stats
 
-from fx.analysis.statistics.basics import two_sided_p
+from fx.analysis.statistics.basics import margin_95, two_sided_p
 
 
 class Estimate(NamedTuple):
@@ -57,7 +56,7 @@ def _estimate(value: float, without_each: np.ndarray, degrees: float, reruns: Se
         # Welch and Satterthwaite's degrees of freedom.
         degrees = (error**2 + added) ** 2 / (error**4 / degrees + added**2 / (len(reruns) - 1))
         error = (error**2 + added) ** 0.5
-    reach = error * stats.t.ppf(0.975, degrees)
+    reach = margin_95(error, degrees)
     # Without any variation, what is left is rounding.
     p = float(two_sided_p(value / error, degrees)) if error > 1e-12 * (1 + abs(value)) else np.nan
     return Estimate(float(value), float(value - reach), float(value + reach), p)

@@ -17,8 +17,8 @@ class Report:
     """How many items, by reason."""
 
 
-def opened(store: AnyStore, plot: str | Path | None = None) -> Store:
+def opened(store: AnyStore, *plots: str | Path | None) -> Store:
     """A figure that could not be saved is refused now, before the work."""
-    if plot:
+    for plot in filter(None, plots):
         figure_format(plot)
     return open_store(store)

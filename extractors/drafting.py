@@ -30,6 +30,11 @@ class Drafting:
         self.needs = {need for extractor in self.extractors for need in extractor.needs_with(extractor.settings)}
         self._listeners = [one for one in self.extractors if Need.SOUND in one.needs_with(one.settings)]
 
+    @property
+    def hears_and_sees(self) -> bool:
+        """Whether one extractor takes both sound and windows, which must then reach it in a fixed order."""
+        return any(type(one).extract is not Extractor.extract for one in self._listeners)
+
     def extract(self, window: Window) -> None:
         for extractor in self.extractors:
             self._keep(extractor.extract(window))

@@ -31,6 +31,8 @@ class Job:
     features: Features
     faces: FaceSettings
     fps: float | None = None
+    has_spare_core: bool = False
+    """It changes no value."""
 
 
 @dataclass(frozen=True)
@@ -50,7 +52,9 @@ def extract_item(
     silhouettes = Silhouettes(infer, source) if Need.SILHOUETTES in drafting.needs else None
     source.on_sound = drafting.hear if Need.SOUND in drafting.needs else None
     facts: dict[str, Any] = dict.fromkeys(("width", "height", "n_frames"))
-    for window in tracked_windows(marked_frames(source, job.fps), tracker, job.faces.search_every):
+    in_threads = job.has_spare_core and not drafting.hears_and_sees
+    frames = marked_frames(source, job.fps)
+    for window in tracked_windows(frames, tracker, job.faces.search_every, in_threads=in_threads):
         if silhouettes:
             silhouettes.annotate(window)
         drafting.extract(window)

@@ -87,7 +87,7 @@ def read_passage(source: Source, passage: Passage, job: Job, infer: Infer, folde
     facts: dict[str, Any] = {}
     count = 0
     with (folder / _WINDOWS).open("wb") as file, pa.CompressedOutputStream(file, "zstd") as windows:
-        for window in tracked_windows(frames, tracker, job.faces.search_every):
+        for window in tracked_windows(frames, tracker, job.faces.search_every, in_threads=job.has_spare_core):
             drafting.extract(window)
             if noting.extractors:
                 pickle.dump(_without_pixels(window, noting, infer), windows, pickle.HIGHEST_PROTOCOL)

@@ -93,6 +93,7 @@ class Assignment:
     step: Step
     scratch: Path
     is_second_reading: bool = False
+    has_spare_core: bool = False
 
 
 @dataclass(frozen=True)

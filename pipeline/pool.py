@@ -4,6 +4,7 @@ import itertools
 import time
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 
 from fx.pipeline.agenda import Agenda
 from fx.pipeline.child import Ended
@@ -91,7 +92,7 @@ class Pool:
                 agenda.put_back([assignment])
                 return
             worker.held[assignment.number] = assignment
-            worker.send(assignment)
+            worker.send(replace(assignment, has_spare_core=share < 1))
 
     def _has_room(self, worker: Member, assignment: Assignment) -> bool:
         held = worker.held

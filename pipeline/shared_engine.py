@@ -27,15 +27,17 @@ _BACKLOG = 1024
 
 
 class RemoteEngine:
-    """Stands in for an `Engine`, in one thread."""
+    """Stands in for an `Engine`."""
 
     def __init__(self, engine: EngineAddress) -> None:
         self._line = Client(engine.address, authkey=engine.key)
+        self._turn = threading.Lock()
 
     def __call__(self, model: Model, pictures: np.ndarray) -> list[np.ndarray]:
         try:
-            self._line.send((model, pictures))
-            answer = self._line.recv()
+            with self._turn:
+                self._line.send((model, pictures))
+                answer = self._line.recv()
         except (EOFError, OSError):
             os._exit(1)  # The pool starts another engine, with workers of its own.
         if isinstance(answer, NetworkError):

@@ -41,7 +41,7 @@ class Attempt:
     def __init__(self, assignment: Assignment, orders: WorkerOrders, infer: Infer) -> None:
         self.assignment, self._infer = assignment, infer
         self._task, self._settings = assignment.task, orders.setup.rgbd
-        self._job = orders.setup.job(self._task.features)
+        self._job = replace(orders.setup.job(self._task.features), has_spare_core=assignment.has_spare_core)
         self._files = (orders.folder, self._task.item, self._task.file.recording)
         self._source: Source | None = None
         self.frames = self.beats = 0

@@ -1,5 +1,6 @@
 """A random forest of regression trees. On a class's indicators, squared error is Gini impurity."""
 
+import multiprocessing
 from dataclasses import dataclass
 from typing import Any
 
@@ -60,9 +61,12 @@ def fit_forest(features: np.ndarray, cohort: Cohort, settings: model_settings.Fo
     scale, shift = np.repeat(spreads, [target.width for target in targets]), labels.mean(axis=0)
     # A third of few features, but no more than a few times the root of many.
     tried = int(np.clip(features.shape[1] / 3, 1, 2 * features.shape[1] ** 0.5))
+    # Folds that run in processes of their own already fill the cores.
+    threads = 1 if multiprocessing.parent_process() else -1
     forest = RandomForestRegressor(
-        settings.trees, min_samples_leaf=settings.leaf, max_features=tried, random_state=seed
+        settings.trees, min_samples_leaf=settings.leaf, max_features=tried, n_jobs=threads, random_state=seed
     )
     standard = (labels - shift) / scale
     forest.fit(features, standard if len(scale) > 1 else standard[:, 0])
+    forest.set_params(n_jobs=1)  # Threads would sum the trees' predictions in no fixed order.
     return Chain((_Trees(forest), Linear(np.diag(scale).astype("f4"), shift.astype("f4"))))

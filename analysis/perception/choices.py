@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
-from fx.analysis.figures import figure, figure_format
+from fx.analysis.figures import figure
 from fx.analysis.perception.effects import Model, effects_table
 from fx.analysis.perception.model_plots import plot_choice_sweeps, plot_predicted_choices
 from fx.analysis.perception.predictors import expanded, with_predictors
@@ -14,7 +14,8 @@ from fx.analysis.perception.regression import Observations, Sampling, check_inst
 from fx.analysis.perception.trials import Notify, codes, having, listed, only_expressions, read_trials
 from fx.analysis.perception.weights import AREAS, Areas, area_weights
 from fx.analysis.plots import draw_confusion
-from fx.featurestore import AnyStore, open_store
+from fx.analysis.report import opened
+from fx.featurestore import AnyStore
 from fx.schemas.exceptions import UsageError
 
 _MOST_ANSWERS = 30
@@ -36,9 +37,7 @@ def model_choices(
 ) -> pa.Table:
     """A hierarchical logistic model for each expression shown and each answer. See `fx analyze choices`."""
     check_installed()
-    for path in filter(None, (plot, sweep)):
-        figure_format(path)
-    store, names = open_store(store), expanded(predictors)
+    store, names = opened(store, plot, sweep), expanded(predictors)
     if set(names) & set(AREAS):
         trials = area_weights(corpus, store=store, part=part, label=label, areas=areas)
     else:
@@ -76,7 +75,7 @@ def response_confusion(
     notify: Notify = lambda note: None,
 ) -> pa.Table:
     """For each expression shown, how often each answer was given."""
-    trials = having(read_trials(open_store(store), corpus, part, label), ("expression", "response"), notify)
+    trials = having(read_trials(opened(store, plot), corpus, part, label), ("expression", "response"), notify)
     classes = _answers(trials)
     counts = np.zeros((len(classes),) * 2, int)
     np.add.at(

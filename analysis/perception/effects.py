@@ -42,7 +42,8 @@ def hdi(draws: np.ndarray) -> np.ndarray:
 def effects_table(models: Sequence[Model], predictors: Predictors, notify: Notify) -> pa.Table:
     """A row for each parameter. A model that had nothing to explain gets one row without numbers."""
     from scipy.special import ndtr
-    from scipy.stats import false_discovery_control
+
+    from fx.analysis.statistics.basics import corrected
 
     rows = [
         {**model.name, "trials": len(model.observations.outcome), **row}
@@ -54,7 +55,7 @@ def effects_table(models: Sequence[Model], predictors: Predictors, notify: Notif
         raise FxError("No outcome varies between trials, so there is nothing to model.")
     # From mean and SD, since the draws are too few to show how thin a far tail is.
     tails = [2 * ndtr(-abs(row["mean"]) / row["sd"]) if row["sd"] else 1 for row in slopes]
-    for row, q in zip(slopes, false_discovery_control(tails), strict=True):
+    for row, q in zip(slopes, corrected(np.array(tails)), strict=True):
         row.update(q=q, survives=bool(row["excludes_zero"] and q < 1 - _MASS))
     for note in _notes(models, rows, slopes):
         notify(note)

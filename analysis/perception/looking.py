@@ -5,14 +5,14 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from fx.analysis.figures import figure_format
 from fx.analysis.perception.effects import Model, effects_table
 from fx.analysis.perception.model_plots import plot_predicted_weights, plot_weight_sweeps
 from fx.analysis.perception.predictors import expanded, with_predictors
 from fx.analysis.perception.regression import Sampling, check_installed, fit_all
 from fx.analysis.perception.trials import Notify, codes, having, only_expressions
 from fx.analysis.perception.weights import AREAS, LEAST_WEIGHT, Areas, area_weights
-from fx.featurestore import AnyStore, open_store
+from fx.analysis.report import opened
+from fx.featurestore import AnyStore
 from fx.schemas.exceptions import UsageError
 
 
@@ -35,9 +35,7 @@ def model_looking(
     Its Bernoulli and Beta halves share no parameter, so fitting them apart gives the same posterior.
     """
     check_installed()
-    for path in filter(None, (plot, sweep)):
-        figure_format(path)
-    store, names, sampling = open_store(store), expanded(predictors), sampling or Sampling()
+    store, names, sampling = opened(store, plot, sweep), expanded(predictors), sampling or Sampling()
     if set(names) & set(AREAS):
         raise UsageError("The areas are what this model explains. Name traits, or columns of the view `raters`.")
     trials = having(area_weights(corpus, store=store, part=part, label=label, areas=areas), ["expression"], notify)

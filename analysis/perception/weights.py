@@ -7,11 +7,11 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
-from fx.analysis.figures import figure_format
 from fx.analysis.perception.point_lights import FACE_HEIGHT
 from fx.analysis.perception.trials import read_traces, read_trials, trial_keys
 from fx.analysis.perception.window import trace_edges
-from fx.featurestore import AnyStore, Store, open_store
+from fx.analysis.report import opened
+from fx.featurestore import AnyStore, Store
 from fx.schemas.exceptions import UsageError
 from fx.schemas.trials import STIMULUS_HEIGHT, STIMULUS_WIDTH
 
@@ -74,9 +74,7 @@ def area_weights(
     plot: str | Path | None = None,
 ) -> pa.Table:
     """A row for each traced trial. The arguments are the options of `fx analyze weights`."""
-    store, areas = open_store(store), areas or Areas()
-    if plot:
-        figure_format(plot)
+    store, areas = opened(store, plot), areas or Areas()
     trials = read_trials(store, corpus, part, label, traced=True)
     traces = _timed_traces(store, corpus, trials)
     if plot:

@@ -40,6 +40,11 @@ def two_sided_p(t: np.ndarray | float, degrees: np.ndarray | float) -> np.ndarra
     return 2 * stats.t.sf(np.abs(t), degrees)
 
 
+def margin_95(error: float, degrees: float) -> float:
+    """How far the 95% interval reaches to either side, by Student's t."""
+    return error * stats.t.ppf(0.975, degrees)
+
+
 def corrected(p: np.ndarray) -> np.ndarray:
     """For the false discovery rate (Benjamini and Hochberg 1995), over the tests that could be made."""
     adjusted, made = np.full(len(p), np.nan), ~np.isnan(p)

@@ -4,7 +4,6 @@ from itertools import combinations
 from pathlib import Path
 
 import numpy as np
-from scipy import stats
 
 from fx.analysis.cohort import load_cohort
 from fx.analysis.figures import COLOURS
@@ -12,7 +11,7 @@ from fx.analysis.plots import panels
 from fx.analysis.report import Report, opened
 from fx.analysis.request import Names, names
 from fx.analysis.results import from_rows
-from fx.analysis.statistics.basics import corrected, subject_means, two_sided_p
+from fx.analysis.statistics.basics import corrected, margin_95, subject_means, two_sided_p
 from fx.analysis.statistics.grouping import groups_by
 from fx.featurestore import AnyStore
 
@@ -69,7 +68,7 @@ def t_test(first: np.ndarray, second: np.ndarray) -> dict[str, float]:
         error = np.sqrt(errors.sum() - 2 * r * deviations.prod() * pairs / sizes.prod())
         welch = errors.sum() ** 2 / (errors**2 / (sizes - 1)).sum()
         degrees = pairs - 1 + (welch - pairs + 1) * alone / sizes.sum()
-        difference, margin = means[0] - means[1], stats.t.ppf(0.975, degrees) * error
+        difference, margin = means[0] - means[1], margin_95(error, degrees)
         pooled = np.sqrt((sizes - 1) @ deviations**2 / (sizes.sum() - 2))
         return {
             **{"n_a": len(a), "n_b": len(b), "mean_a": means[0], "mean_b": means[1]},

@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
-from scipy import stats
 
 from fx.analysis.cohort import load_cohort
 from fx.analysis.figures import COLOURS
@@ -14,7 +13,7 @@ from fx.analysis.plots import panels
 from fx.analysis.report import Report, opened
 from fx.analysis.request import Names, names
 from fx.analysis.results import from_rows
-from fx.analysis.statistics.basics import corrected, spearman, subject_means, two_sided_p
+from fx.analysis.statistics.basics import corrected, margin_95, spearman, subject_means, two_sided_p
 from fx.analysis.statistics.grouping import groups_by
 from fx.featurestore import AnyStore, Store
 from fx.featurestore.agreement import agreement, agreement_table, medians
@@ -143,7 +142,7 @@ def _association(values: np.ndarray) -> dict[str, Any]:
         if (degrees := len(values) - rank - 1) > 0 and not np.allclose(perceived, 0):
             slope = perceived @ measured / (perceived @ perceived)
             error = np.sqrt(np.square(measured - slope * perceived).sum() / degrees / (perceived @ perceived))
-    margin = stats.t.ppf(0.975, degrees) * error
+    margin = margin_95(error, degrees)
     return {
         **{"n": len(values), "rho": rho, "p": p},
         **{"slope": slope, "slope_low": slope - margin, "slope_high": slope + margin},

@@ -132,6 +132,14 @@ def planar_batch(samples: Sequence[np.ndarray]) -> np.ndarray:
 def warp(pixels: np.ndarray, affine: Sequence[float], size: Size, oversampling: int, outside: int | None) -> np.ndarray:
     """Each output pixel is the mean of `oversampling` squared bilinear samples. `affine` is two rows of a transform."""
     a, b, x, c, d, y = affine
+    height, width = pixels.shape[:2]
+    # Resizing is the same sampling, in half the time.
+    if (
+        oversampling == 1
+        and outside is None
+        and math.dist(affine, (width / size[0], 0, 0, 0, height / size[1], 0)) < 1e-9
+    ):
+        return cv2.resize(pixels, size)
     a, b, c, d = a / oversampling, b / oversampling, c / oversampling, d / oversampling
     # OpenCV puts whole coordinates at pixel centres.
     centred = np.array(((a, b, x + (a + b - 1) / 2), (c, d, y + (c + d - 1) / 2)))
