@@ -1,33 +1,38 @@
 """Time the commands that read a store, as whole processes and as calls from Python, on simulated studies."""
 
 import contextlib
+import shlex
 import subprocess
-import sys
 import tempfile
-import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 
 import click
-import numpy as np
-from labels import write_csv
 from queries import CORPUS, fill
+from study import write_study
+from timing import run_fx, seconds
 
 from fx import analysis, pipeline
 from fx.analysis import perception
 from fx.analysis.ablation import ablation
 from fx.analysis.bias import bias
+from fx.extractors.models.registry import list_models, pull_models
 from fx.featurestore import Store
+from fx.pipeline import labels, networks
 from fx.pipeline.doctor import diagnose
 
 _SQL = "select item, avg(happiness) from emotions group by item"
 _ON = f"--corpus {CORPUS}"
 _FEW = "happiness_*,yaw_*,qom_*"
+_TRIALS = ["trials.csv", "traces.csv", "tipi.csv"]
+_OF_FEAR = {"part": "2", "expressions": ["fear"]}
+_ONE_EPOCH = {"backend": "crop", "options": networks.Options(epochs=1)}
 
 
 def _training(model: str) -> tuple[str, Callable[[], object]]:
-    words = f"train {_ON} --target y --model {model} --cv holdout --name {model}"
-    return words, lambda: analysis.train(CORPUS, "y", model=model, cv="holdout", name=model, replace=True)
+    words = f"train {_ON} --target y --features summary --model {model} --cv holdout --name {model}"
+    return words, lambda: analysis.train(CORPUS, "y", "summary", model=model, cv="holdout", name=model)
 
 
 COMMANDS: dict[str, tuple[str, Callable[[], object]]] = {
@@ -35,12 +40,13 @@ COMMANDS: dict[str, tuple[str, Callable[[], object]]] = {
     "corpus list": ("corpus list", lambda: Store().corpora()),
     "labels import": (f"labels import {CORPUS} labels.csv", lambda: pipeline.import_labels(CORPUS, "labels.csv")),
     "ratings import": (f"ratings import {CORPUS} ratings.csv", lambda: pipeline.import_ratings(CORPUS, "ratings.csv")),
-    "trials import": (f"trials import {CORPUS} trials.csv", lambda: pipeline.import_trials(CORPUS, ["trials.csv"])),
-    "query": ("query -", lambda: Store().query(_SQL)),
-    "export, flat CSV": (f"export a.csv {_ON}", lambda: Store().export("b.csv", CORPUS)),
+    "ratings raters": (f"ratings raters {CORPUS} raters.csv", lambda: pipeline.import_raters(CORPUS, "raters.csv")),
+    "trials import": (f"trials import {CORPUS} {' '.join(_TRIALS)}", lambda: pipeline.import_trials(CORPUS, _TRIALS)),
+    "query": (f"query '{_SQL}'", lambda: Store().query(_SQL)),
+    "export, flat CSV": (f"export a.csv {_ON}", lambda: Store().export("a.csv", CORPUS)),
     "export, two tables": (
         "export a --tables faces,emotions",
-        lambda: Store().export("b", None, ["faces", "emotions"]),
+        lambda: Store().export("a", None, ["faces", "emotions"]),
     ),
     **{f"train, {model}": _training(model) for model in ("ridge", "krr", "svr", "mlp", "forest")},
     "predict": (f"predict ridge {_ON}", lambda: analysis.predict("ridge", CORPUS)),
@@ -68,58 +74,63 @@ COMMANDS: dict[str, tuple[str, Callable[[], object]]] = {
         lambda: ablation(CORPUS, "y", model="ridge", baseline="labels.age", add="happiness_*"),
     ),
     "analyze bias": (f"analyze bias {_ON} --model ridge", lambda: bias(CORPUS, model="ridge")),
-    "analyze confusion": (f"analyze confusion {_ON}", lambda: perception.response_confusion(CORPUS)),
-    "report": (f"report {CORPUS} -o a.html", lambda: pipeline.quality_report(CORPUS, "b.html")),
+    "analyze gradcam": (
+        f"analyze gradcam {_ON} --target y --cv holdout",
+        lambda: analysis.grad_cam(CORPUS, "y", cv="holdout"),
+    ),
+    "analyze stimuli": (
+        f"analyze stimuli {_ON} --items *0.000.mp4 --duration 2",
+        lambda: perception.make_stimuli(CORPUS, "stimuli", items=["*0.000.mp4"], duration=2),
+    ),
+    "analyze confusion": (f"analyze confusion {_ON} --part 1", lambda: perception.response_confusion(CORPUS, part="1")),
+    "analyze weights": (f"analyze weights {_ON}", lambda: perception.area_weights(CORPUS)),
+    "analyze choices": (
+        f"analyze choices {_ON} --part 2 --expressions fear",
+        lambda: perception.model_choices(CORPUS, **_OF_FEAR),
+    ),
+    "analyze looking": (
+        f"analyze looking {_ON} --part 2 --expressions fear",
+        lambda: perception.model_looking(CORPUS, **_OF_FEAR),
+    ),
+    "events import": (f"events import {CORPUS} events.csv", lambda: pipeline.import_events(CORPUS, ["events.csv"])),
+    "report": (f"report {CORPUS} -o a.html", lambda: pipeline.quality_report(CORPUS, "a.html")),
     "store check": ("store check", lambda: Store().check()),
     "store compact": ("store compact", lambda: Store().compact()),
+    "ratings remove": (f"ratings remove {CORPUS} warmth", lambda: labels.remove_ratings(CORPUS, "warmth")),
+    "labels remove": (f"labels remove {CORPUS} age", lambda: labels.remove_labels(CORPUS, "age")),
+    "corpus add": ("corpus add crops crops", lambda: pipeline.add_corpus("crops", "crops")),
+    "corpus move": (f"corpus move {CORPUS} .", lambda: Store().move_corpus(CORPUS, ".")),
+    "corpus remove": (f"corpus remove {CORPUS} --yes", lambda: Store().remove_corpus(CORPUS)),
+    "models list": ("models list", list_models),
+    "models pull, all present": ("models pull", pull_models),
+    "models train, one epoch": (
+        "models train timed crops crops.csv --number y --backend crop --epochs 1",
+        lambda: networks.train_model("timed", "crops", "crops.csv", [networks.Number("y")], "timed", **_ONE_EPOCH),
+    ),
+    "models add": ("models add timed timed/model.onnx", lambda: networks.add_model("timed", "timed/model.onnx")),
+    "models remove": ("models remove timed", lambda: networks.remove_model("timed")),
     "doctor": ("doctor", diagnose),
 }
 
 
-def write_tables(items: list[str]) -> None:
-    """Three clips a subject, 24 ratings of each clip, and 48 trials for every 40 clips."""
-    random = np.random.default_rng(0)
-    labels = (
-        [item, f"s{at // 3}", f"{random.random():.3f}", str(20 + at % 50), "fm"[at // 3 % 2]]
-        for at, item in enumerate(items)
-    )
-    write_csv(Path("labels.csv"), [["file", "subject", "y", "age", "gender"], *labels])
-    ratings = (
-        [f"r{at // 100}-{turn}", item, str(random.integers(1, 8))]
-        for at, item in enumerate(items)
-        for turn in range(24)
-    )
-    write_csv(Path("ratings.csv"), [["rater", "file", "warmth"], *ratings])
-    answers = ("anger", "fear", "happiness")
-    trials = (
-        [f"p{person}", item, answers[at % 3], random.choice(answers)]
-        for person in range(len(items) // 40 + 1)
-        for at, item in enumerate(items[:48])
-    )
-    write_csv(Path("trials.csv"), [["participant", "stimulus", "expression", "response"], *trials])
-
-
-def seconds(work: Callable[[], object]) -> float:
-    started = time.perf_counter()
-    work()
-    return time.perf_counter() - started
-
-
-def time_all(source: Path, names: list[str]) -> dict[str, str]:
+def time_all(source: Path, names: list[str], run: Callable[[str], object]) -> Iterator[float]:
     """In a copy of the store, made of hard links."""
     with tempfile.TemporaryDirectory(dir=source.parent) as scratch, contextlib.chdir(scratch):
         subprocess.run(["cp", "-al", source, "fx-store"], check=True)
         Path("media").mkdir()
         Store().move_corpus(CORPUS, "media")
-        write_tables(sorted(Store().contents(CORPUS, "items")))
-        cells, fx = {}, Path(sys.executable).with_name("fx")
+        write_study(Store())
         for name in names:
-            words, call = COMMANDS[name]
-            command = [fx, *words.split()]
-            whole = seconds(lambda: subprocess.run(command, input=_SQL, text=True, stdout=subprocess.PIPE, check=True))  # noqa: B023
-            cells[name] = f"{whole:.1f} / {seconds(call):.1f}"
-            click.echo(f"{source.name}: {name}: {cells[name]}", err=True)
-        return cells
+            yield (taken := seconds(partial(run, name)))
+            click.echo(f"{source.name}: {name}: {taken:.1f}", err=True)
+
+
+def as_process(name: str) -> None:
+    run_fx(*shlex.split(COMMANDS[name][0]))
+
+
+def as_call(name: str) -> None:
+    COMMANDS[name][1]()
 
 
 @click.command(help=__doc__)
@@ -134,7 +145,10 @@ def main(folder: Path, clips: tuple[int, ...], only: tuple[str, ...]) -> None:
     for count in clips:
         if not (store := Store(folder / str(count))).exists():
             fill(store, count)
-        columns.append(time_all(store.path, names))
+        processes, calls = (list(time_all(store.path, names, run)) for run in (as_process, as_call))
+        columns.append(
+            {name: f"{one:.1f} / {other:.1f}" for name, one, other in zip(names, processes, calls, strict=True)}
+        )
     click.echo(
         f"| seconds, CLI / Python | {' | '.join(f'{count:,} clips' for count in clips)} |\n|---|{'--:|' * len(clips)}"
     )

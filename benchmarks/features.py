@@ -1,24 +1,35 @@
-"""Time every feature on many kinds of file, as a whole `fx extract` process and as a call from Python."""
+"""Time every feature, and `show`, on many kinds of file: as whole processes, and as calls from Python."""
 
 import tempfile
-import time
+from collections.abc import Iterable
 from pathlib import Path
 
 import click
 from inputs import make_inputs
-from timing import time_fx
+from timing import run_fx, seconds, time_fx
 
 from fx.extractors.registry import extractors
-from fx.pipeline import extract
+from fx.pipeline import extract, show
 
 DEFAULTS = ",".join(name for name, kind in extractors().items() if kind.is_default)
 
 
 def time_call(folder: Path, features: str) -> float:
     with tempfile.TemporaryDirectory() as store:
-        started = time.perf_counter()
-        extract(folder, store=store, features=features)
-        return time.perf_counter() - started
+        return seconds(lambda: extract(folder, store=store, features=features))
+
+
+def time_show(folder: Path, suffix: str) -> tuple[float, float]:
+    """Of the folder's first file, with the default features."""
+    with tempfile.TemporaryDirectory() as scratch:
+        store, output = Path(scratch, "store"), Path(scratch, f"shown{suffix}")
+        extract(folder, corpus="shown", store=store)
+        whole = run_fx("--store", store, "show", "shown", "0", "-o", output)
+        return whole, seconds(lambda: show("shown", "0", output, store=store))
+
+
+def print_row(name: str, cells: Iterable[tuple[float, float] | None]) -> None:
+    click.echo(f"| {name} | {' | '.join(f'{cell[0]:.1f} / {cell[1]:.1f}' if cell else '' for cell in cells)} |")
 
 
 @click.command(help=__doc__)
@@ -30,8 +41,11 @@ def main(clip: Path, folder: Path, features: tuple[str, ...]) -> None:
     click.echo(f"| seconds, CLI / Python | {' | '.join(inputs)} |\n|---|{'--:|' * len(inputs)}")
     for row in features or (DEFAULTS, *extractors()):
         time_call(inputs["tiny"], row)  # Fetches the models and compiles the kernels.
-        cells = [f"{time_fx(place, row).seconds:.1f} / {time_call(place, row):.1f}" for place in inputs.values()]
-        click.echo(f"| {'the default six' if row == DEFAULTS else f'`{row}`'} | {' | '.join(cells)} |")
+        cells = ((time_fx(place, row).seconds, time_call(place, row)) for place in inputs.values())
+        print_row("the default six" if row == DEFAULTS else f"`{row}`", cells)
+    print_row("`fx show`, a PNG", (time_show(place, ".png") for place in inputs.values()))
+    videos = (time_show(place, ".mp4") if (place / "0.mp4").exists() else None for place in inputs.values())
+    print_row("`fx show`, an MP4", videos)
 
 
 if __name__ == "__main__":

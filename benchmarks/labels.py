@@ -1,14 +1,13 @@
 """Time the imports of labels and ratings, as whole processes, on simulated tables and empty files."""
 
+import contextlib
 import pickle
-import subprocess
-import sys
 import tempfile
-import time
 from pathlib import Path
 
 import click
 import numpy as np
+from timing import run_fx
 
 TRAITS = ("openness", "conscientiousness", "extraversion", "agreeableness", "neuroticism", "interview")
 
@@ -42,8 +41,7 @@ def write_csv(path: Path, rows: list[list[str]]) -> None:
 @click.option("--clips", default=10_000, show_default=True)
 @click.option("--raters", default=2_500, show_default=True, help="Each rates 100 clips.")
 def main(clips: int, raters: int) -> None:
-    fx = Path(sys.executable).with_name("fx")
-    with tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
         write_study(Path(folder), clips, raters)
         click.echo("| command | seconds |\n|---|--:|")
         for command in (
@@ -52,9 +50,7 @@ def main(clips: int, raters: int) -> None:
             "ratings import fi wide.csv",
             "ratings import fi long.csv",
         ):
-            started = time.perf_counter()
-            subprocess.run([fx, "--store", "store", *command.split()], cwd=folder, check=True, capture_output=True)
-            click.echo(f"| `fx {command}` | {time.perf_counter() - started:.1f} |")
+            click.echo(f"| `fx {command}` | {run_fx('--store', 'store', *command.split()):.1f} |")
 
 
 if __name__ == "__main__":

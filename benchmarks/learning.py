@@ -15,6 +15,7 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVR
+from timing import FX
 
 from fx.analysis import train
 
@@ -42,9 +43,7 @@ def loo(items: int, features: int) -> None:
     simulate(x, {"y": y})
     words = "train --corpus sim --target y --features made --subject item --model svr --cv loo --pca --select"
     started = time.perf_counter()
-    subprocess.run(
-        [Path(sys.executable).with_name("fx"), *words.split(), "--bands", "70,80,90,110,120,130"], check=True
-    )
+    subprocess.run([FX, *words.split(), "--bands", "70,80,90,110,120,130"], check=True)
     ours = time.perf_counter() - started
 
     # The peer is spared work: its inner folds tune only the SVR, and it has no bands.

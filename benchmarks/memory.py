@@ -10,6 +10,7 @@ from pathlib import Path
 import av
 import click
 import psutil
+from timing import FX
 
 
 def loop(clip: Path, minutes: float, destination: Path) -> None:
@@ -45,12 +46,11 @@ def peaks(command: list[str | Path]) -> tuple[float, float]:
 @click.option("--minutes", type=float, multiple=True, default=(1, 30), show_default=True)
 @click.option("--features", default="faces,landmarks,motion", show_default=True)
 def main(clip: Path, minutes: tuple[float, ...], features: str) -> None:
-    fx = Path(sys.executable).with_name("fx")
     click.echo("| minutes | main process, MB | worker, MB |\n|--:|--:|--:|")
     for length in minutes:
         with tempfile.TemporaryDirectory(prefix="clips") as scratch:
             loop(clip, length, Path(scratch, "long.mp4"))
-            parent, worker = peaks([fx, "--store", Path(scratch, "store"), "extract", scratch, "--features", features])
+            parent, worker = peaks([FX, "--store", Path(scratch, "store"), "extract", scratch, "--features", features])
         click.echo(f"| {length:g} | {parent:.0f} | {worker:.0f} |")
 
 

@@ -1,16 +1,16 @@
 """Time `fx query` on a simulated store of First Impressions' size."""
 
 import statistics
-import subprocess
-import sys
-import time
 from pathlib import Path
 
 import click
 import numpy as np
 import pyarrow as pa
+from timing import run_fx
 
+from fx.extractors.registry import extractors
 from fx.featurestore import Store
+from fx.pipeline.recipes import settle
 from fx.schemas import TABLES
 from fx.schemas.predictions import EMOTION_CLASSES
 from fx.schemas.table import Table
@@ -44,15 +44,9 @@ def main(folder: Path, clips: int, audio_rows: int, runs: int) -> None:
     )
     click.echo(f"| query | seconds, median of {runs} |\n|---|--:|")
     for sql in queries:
-        click.echo(f"| `{sql}` | {statistics.median(_time(folder, sql) for _ in range(runs)):.2f} |")
-
-
-def _time(store: Path, sql: str) -> float:
-    """The whole process, with its result printed as a table into a pipe."""
-    started = time.perf_counter()
-    command = [Path(sys.executable).with_name("fx"), "--store", store, "query", sql]
-    subprocess.run(command, stdout=subprocess.PIPE, check=True)
-    return time.perf_counter() - started
+        click.echo(
+            f"| `{sql}` | {statistics.median(run_fx('--store', folder, 'query', sql) for _ in range(runs)):.2f} |"
+        )
 
 
 def fill(store: Store, clips: int, audio_rows: int = _FRAMES) -> None:
@@ -60,12 +54,18 @@ def fill(store: Store, clips: int, audio_rows: int = _FRAMES) -> None:
     random = np.random.default_rng(0)
     counts = {TABLES[name]: _FRAMES for name in _PER_FRAME} | {TABLES["audio"]: audio_rows, TABLES["items"]: 1}
     store.add_corpus(CORPUS, Path.cwd())
-    store.declare(CORPUS, {table: {"simulated": True} for table in counts})
+    fill_tables(store, [f"train/{random.bytes(6).hex()}.{clip % 6:03d}.mp4" for clip in range(clips)], counts)
+
+
+def fill_tables(store: Store, items: list[str], counts: dict[Table, int]) -> None:
+    """So many rows of each table for each item."""
+    random = np.random.default_rng(0)
+    features = [table.name for table in counts if table.name in extractors()]
+    store.declare(CORPUS, settle(store.recipes(CORPUS), features, None, {}).recipes())
     with store.writer(CORPUS, {"run": "simulated"}) as writer:
-        for clip in range(1, clips + 1):
-            item = f"train/{random.bytes(6).hex()}.{clip % 6:03d}.mp4"
+        for done, item in enumerate(items, 1):
             writer.put(item, "", {table: [_rows(table, item, count, random)] for table, count in counts.items()})
-            if clip % _CLIPS_A_COMMIT == 0:
+            if done % _CLIPS_A_COMMIT == 0:
                 writer.commit()
 
 

@@ -1,7 +1,6 @@
 """How `fx extract` scales with small stills: time, memory, files a table, and a rerun with nothing to do."""
 
 import resource
-import sys
 import time
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,6 +9,7 @@ import click
 import cv2
 import numpy as np
 from memory import peaks
+from timing import FX
 
 from fx.featurestore import Store
 from fx.pipeline.recipes import settle
@@ -42,7 +42,7 @@ def write_stills(folder: Path, count: int) -> None:
 
 def run_fx(store: Path, *arguments: str | Path) -> Cost:
     started, before = time.perf_counter(), _children_cpu_seconds()
-    memory = peaks([Path(sys.executable).with_name("fx"), "--store", store, "extract", "--corpus", CORPUS, *arguments])
+    memory = peaks([FX, "--store", store, "extract", "--corpus", CORPUS, *arguments])
     return Cost(time.perf_counter() - started, _children_cpu_seconds() - before, *memory)
 
 

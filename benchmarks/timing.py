@@ -6,7 +6,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -15,6 +15,7 @@ import joblib
 
 from fx.featurestore import Store
 
+FX = Path(sys.executable).with_name("fx")
 WORKERS = joblib.cpu_count()
 
 
@@ -31,17 +32,28 @@ class Timing:
 
 def time_peer(name: str, command: Sequence[str | os.PathLike[str]]) -> Timing:
     """The command's last line of output is the number of frames that it read."""
-    seconds, output = _run(name, command)
-    return Timing(name, int(output.split()[-1]), seconds)
+    click.echo(f"Running {name}", err=True)
+    taken, output = _run(command)
+    return Timing(name, int(output.split()[-1]), taken)
+
+
+def run_fx(*words: str | os.PathLike[str]) -> float:
+    """The seconds of the whole process, whose output goes into a pipe."""
+    return _run([FX, *words])[0]
+
+
+def seconds(work: Callable[[], object]) -> float:
+    started = time.perf_counter()
+    work()
+    return time.perf_counter() - started
 
 
 def time_fx(folder: Path, features: str, *options: str) -> Timing:
     """`fx extract` into an empty store."""
     name = f"fx {features}"
     with tempfile.TemporaryDirectory() as store:
-        fx = Path(sys.executable).with_name("fx")
-        seconds, _ = _run(name, [fx, "--store", store, "extract", folder, "--features", features, *options])
-        return Timing(name, Store(store).query("select sum(n_frames)::bigint from items")[0][0].as_py(), seconds)
+        taken = run_fx("--store", store, "extract", folder, "--features", features, *options)
+        return Timing(name, Store(store).query("select sum(n_frames)::bigint from items")[0][0].as_py(), taken)
 
 
 def print_timings(timings: Sequence[Timing], ratios: Sequence[tuple[Timing, Timing]]) -> None:
@@ -55,11 +67,11 @@ def print_timings(timings: Sequence[Timing], ratios: Sequence[tuple[Timing, Timi
         click.echo(f"| {ours.name} | {theirs.name} | {ours.rate / theirs.rate:.2f} |")
 
 
-def _run(name: str, command: Sequence[str | os.PathLike[str]]) -> tuple[float, str]:
-    click.echo(f"Running {name}", err=True)
+def _run(command: Sequence[str | os.PathLike[str]]) -> tuple[float, str]:
     started = time.perf_counter()
     result = subprocess.run(command, capture_output=True, text=True)
-    seconds = time.perf_counter() - started
+    taken = time.perf_counter() - started
     if result.returncode:
-        raise click.ClickException(f"{name} exited with {result.returncode}:\n{result.stdout}{result.stderr[-2000:]}")
-    return seconds, result.stdout
+        output = result.stdout + result.stderr[-2000:]
+        raise click.ClickException(f"{' '.join(map(str, command[:6]))} exited with {result.returncode}:\n{output}")
+    return taken, result.stdout
