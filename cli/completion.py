@@ -9,7 +9,7 @@ import click
 from click.shell_completion import CompletionItem, get_completion_class
 
 from fx.cli.options import pass_store, store_option
-from fx.cli.startup import lean_process
+from fx.cli.startup import ARROWS_EXTRAS, lean_process
 
 if TYPE_CHECKING:
     from fx.featurestore import Store
@@ -123,7 +123,7 @@ class _Name(click.types.StringParamType):
     def shell_complete(self, context: click.Context, parameter: click.Parameter, typed: str) -> list[CompletionItem]:
         *before, begun = typed.split(",")
         names: Iterable[str] = ()
-        unneeded = ["pandas", "cloudpickle", *["numpy"] * (self._names in _FROM_THE_STORE)]
+        unneeded = (*ARROWS_EXTRAS, "numpy") if self._names in _FROM_THE_STORE else ()
         # Tab is no time for a message about a missing store or a broken plug-in.
         with contextlib.suppress(Exception), lean_process(*unneeded), context.scope(cleanup=False):
             names = pass_store(self._names)(context)

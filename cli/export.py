@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 import click
 
 from fx.cli.options import pass_store
+from fx.cli.startup import ARROWS_EXTRAS, lean_process
 
 if TYPE_CHECKING:
     from fx.featurestore import Store
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
 @click.option("--corpus", metavar="NAME", help="Only this corpus's rows.  [default: all]")
 @click.option("--tables", metavar="A,B", help="Only these tables.  [default: all that have rows]")
 @click.option("--query", metavar="SQL", help="A query's result, in place of tables.")
+@lean_process(*ARROWS_EXTRAS)
 @pass_store
 def export(store: "Store", dest: str, corpus: str | None, tables: str | None, query: str | None) -> None:
     """Copy tables or a result out of the store, for others to use.

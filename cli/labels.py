@@ -7,6 +7,7 @@ import click
 
 from fx.cli.importing import counted, id_pattern_option, key_option, reading_options, say_labels
 from fx.cli.options import INPUT_FILE, pass_store, store_option
+from fx.cli.startup import ARROWS_EXTRAS, lean_process
 
 if TYPE_CHECKING:
     from fx.featurestore import Store
@@ -26,6 +27,7 @@ def labels() -> None:
 @click.option("--subject", metavar="COLUMN", help="The column that says who is shown.  [default: subject]")
 @click.option("--replace", is_flag=True, help="Overwrite stored values that differ.")
 @reading_options
+@lean_process(*ARROWS_EXTRAS)
 @pass_store
 def import_(store: "Store", corpus: str, files: tuple[Path, ...], **options: Any) -> None:
     """Import CSV, TSV, workbook or Parquet files into the view `labels`.

@@ -8,7 +8,7 @@ import click
 
 from fx.cli.options import pass_store, store_option
 from fx.cli.output import output_options, print_table
-from fx.cli.startup import lean_process
+from fx.cli.startup import ARROWS_EXTRAS, lean_process
 
 if TYPE_CHECKING:
     from fx.featurestore import Store
@@ -32,7 +32,7 @@ def query(sql: str, corpus: str | None, format: str | None, output: Path | None)
     """
     if sql == "-":
         sql = sys.stdin.read()
-    with lean_process("pandas", "cloudpickle", *([] if "summary" in sql.lower() else ["numpy"])):
+    with lean_process(*ARROWS_EXTRAS, *([] if "summary" in sql.lower() else ["numpy"])):
         _print_result(sql, corpus, format, output)
 
 

@@ -8,6 +8,7 @@ import click
 
 from fx.cli.importing import counted, id_pattern_option, key_option, reading_options, say_columns, say_some
 from fx.cli.options import INPUT_FILE, comma_separated, pass_store, store_option
+from fx.cli.startup import ARROWS_EXTRAS, lean_process
 
 if TYPE_CHECKING:
     from fx.featurestore import Store
@@ -47,6 +48,7 @@ def ratings() -> None:
 @click.option("--average-repeats", is_flag=True, help="Take the mean where a rater has rated a stimulus again.")
 @_replace_option
 @reading_options
+@lean_process(*ARROWS_EXTRAS)
 @pass_store
 def import_(store: "Store", corpus: str, files: tuple[Path, ...], **options: Any) -> None:
     """Import ratings, and report how well the raters agree.

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING
 
 import click
 
-from fx.cli.options import OUTPUT_FILE, pass_store, store_option
-from fx.cli.startup import lean_process
+from fx.cli.options import OUTPUT_FILE, pass_store
+from fx.cli.startup import ARROWS_EXTRAS, lean_process
 
 if TYPE_CHECKING:
     from fx.featurestore import Store
@@ -17,19 +17,14 @@ if TYPE_CHECKING:
 @click.option("-o", "--output", metavar="FILE", type=OUTPUT_FILE, required=True, help="The .html file.")
 @click.option("--worst", metavar="N", type=int, default=100, show_default=True, help="How many items to list.")
 @click.option("--thumbnails", is_flag=True, help="Show the listed items. The page then holds pictures of people.")
-@store_option
-def report(corpus: str, output: Path, worst: int, thumbnails: bool) -> None:
+@lean_process(*ARROWS_EXTRAS)
+@pass_store
+def report(store: "Store", corpus: str, output: Path, worst: int, thumbnails: bool) -> None:
     """Write a page on a corpus's quality, with a methods paragraph.
 
     It covers failures, face coverage and size, extreme pose, track switches, silence and distributions, and lists the
     worst items first. The page is one file, loads nothing, and names no local path.
     """
-    with lean_process("pandas", "cloudpickle"):
-        _write(corpus, output, worst, thumbnails)
-
-
-@pass_store
-def _write(store: "Store", corpus: str, output: Path, worst: int, thumbnails: bool) -> None:
     from fx.pipeline.showing.quality.page import quality_report
 
     written = quality_report(corpus, output, store=store, worst=worst, thumbnails=thumbnails)

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from fx.cli.options import OUTPUT_FILE, comma_separated, pass_store, store_option
-from fx.cli.startup import lean_process
+from fx.cli.options import OUTPUT_FILE, comma_separated, pass_store
+from fx.cli.startup import ARROWS_EXTRAS, lean_process
 
 if TYPE_CHECKING:
     from fx.featurestore import Store
@@ -50,8 +50,9 @@ class _WithDashedItem(click.Command):
 )
 @click.option("--size", metavar="PX", type=int, help="The picture's longer side.  [default: its own, 800 to 1920]")
 @click.option("--every-frame", is_flag=True, help="Keep the frames that --fps passed over, with nothing drawn on them.")
-@store_option
-def show(corpus: str, item: str, output: Path, **options: Any) -> None:
+@lean_process(*ARROWS_EXTRAS)
+@pass_store
+def show(store: "Store", corpus: str, item: str, output: Path, **options: Any) -> None:
     """Draw an item's stored features on its media, with a timeline.
 
     ITEM may leave out its folders and its suffix. The file must be as it was when it was measured.
@@ -60,12 +61,6 @@ def show(corpus: str, item: str, output: Path, **options: Any) -> None:
       fx show clips interview.mp4 -o out.mp4 --start 60 --end 90
       fx show clips interview -o out.png --frame 120
     """
-    with lean_process("pandas", "cloudpickle"):
-        _write(corpus, item, output, **options)
-
-
-@pass_store
-def _write(store: "Store", corpus: str, item: str, output: Path, **options: Any) -> None:
     from fx.pipeline.showing.showing import show
 
     with _progress_bar() as advance:

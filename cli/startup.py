@@ -7,6 +7,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
+ARROWS_EXTRAS = ("pandas", "cloudpickle")
+"""Never hide them from a command that loads plug-ins, which may need them."""
+
 
 @dataclass(frozen=True)
 class _Hiding:

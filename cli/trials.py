@@ -8,6 +8,7 @@ import click
 from fx.cli.importing import counted, reading_options, say_columns, say_some
 from fx.cli.options import INPUT_FILE, comma_separated, key_values, pass_store, store_option
 from fx.cli.perception import screen_options
+from fx.cli.startup import ARROWS_EXTRAS, lean_process
 
 if TYPE_CHECKING:
     from fx.featurestore import Store
@@ -36,6 +37,7 @@ def trials() -> None:
 @screen_options
 @click.option("--replace", is_flag=True, help="Overwrite stored trials, traces and attributes that differ.")
 @reading_options
+@lean_process(*ARROWS_EXTRAS)
 @pass_store
 def import_(store: "Store", corpus: str, files: tuple[Path, ...], **options: Any) -> None:
     """Import trials, cursor traces and TIPI answers into `trials`, `traces` and `raters`.

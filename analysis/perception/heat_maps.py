@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -45,7 +46,7 @@ def plot_heat_maps(
             _draw_areas(axes, areas, np.mean([areas.weights(traces[row]) for row in chosen], 0))
             items = trials["item"].take(chosen).drop_null().unique().to_pylist()[:_FACES_AVERAGED]
             # Another box means stimuli from elsewhere, on which the landmarks' place is unknown.
-            if areas.face == type(areas)().face and (clips := list(read_clips(store, corpus, items))):
+            if areas.face == type(areas)().face and (clips := list(chain(*read_clips(store, corpus, items)))):
                 face = np.mean([np.nanmedian(clip.points, 0) for clip in clips], 0)
                 axes.scatter(*face.T, s=3, color="white", edgecolors="black", linewidths=0.2)
             axes.set(title=f"{name} ({len(chosen):,} trials)", xlim=view[0], ylim=view[1][::-1])

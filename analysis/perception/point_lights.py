@@ -34,15 +34,14 @@ class Clip:
     steadied: bool
 
 
-def read_clips(store: Store, corpus: str, items: Sequence[str], steady: bool = False) -> Iterator[Clip]:
-    """Those of the items that have landmarks."""
+def read_clips(store: Store, corpus: str, items: Sequence[str], steady: bool = False) -> Iterator[list[Clip]]:
+    """Those of the items that have landmarks, a few at a time."""
     for first in range(0, len(items), _ITEMS_A_QUERY):
         rows = store.query(_FRAMES, {"corpus": corpus, "items": list(items[first : first + _ITEMS_A_QUERY])})
         _, starts, counts = np.unique(rows["item"].to_numpy(), return_index=True, return_counts=True)
-        for start, count in zip(starts, counts, strict=True):
-            frames = rows.slice(start, count)
-            if frames["xs"].null_count < count:
-                yield _clip(frames, steady)
+        yield [
+            _clip(frames, steady) for frames in map(rows.slice, starts, counts) if frames["xs"].null_count < len(frames)
+        ]
 
 
 def draw_dots(points: np.ndarray) -> np.ndarray:

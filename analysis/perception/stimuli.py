@@ -3,6 +3,7 @@
 import os
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path, PurePosixPath
 from urllib.parse import quote
 
@@ -58,17 +59,23 @@ def make_stimuli(
     if not replace and (taken := next((path for path in paths.values() if path.exists()), None)):
         raise FxError(f"{taken} already exists. Add --replace, or choose another folder.")
 
-    rows = []
-    for clip in read_clips(store, corpus, list(views), steady):
+    def write(clip: Clip) -> list[dict[str, object]]:
         if not (excerpt := _excerpt(clip, start, duration)):
-            continue
+            return []
+        written = []
         for tag, cursor in views[clip.item].items():
             edges, painter = _whole(*excerpt) if cursor is None else _through(window or Window(), cursor, *excerpt)
             path = paths[clip.item, tag]
             frames, seconds = write_animation(path, format, edges, painter, plays)
-            rows.append(
+            written.append(
                 {"item": clip.item, "file": str(path), "frames": frames, "seconds": seconds, "steadied": clip.steadied}
             )
+        return written
+
+    # Encoding is most of the work, and lets other threads run.
+    with ThreadPoolExecutor(pa.cpu_count()) as threads:
+        batches = read_clips(store, corpus, list(views), steady)
+        rows = [row for clips in batches for written in threads.map(write, clips) for row in written]
     reason = "no face" + (f" after {start:g} s" if start else "") + ", or no times"
     if not rows:
         raise FxError(f"There is nothing to draw: {listed(views)} with {reason}.")
