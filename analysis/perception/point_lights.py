@@ -15,12 +15,14 @@ _CANVAS = np.array([STIMULUS_WIDTH, STIMULUS_HEIGHT])
 _DOT_RADIUS = 3
 _SUBPIXEL_BITS = 4
 _ITEMS_A_QUERY = 64
+# The items are named twice, or DuckDB would hold every item's landmarks for the join.
 _FRAMES = """
     select item, t, duration, kind, xs, ys from frames join items using (corpus, item)
     left join (
-        select corpus, item, frame, xs, ys from landmarks join faces using (corpus, item, frame, track) where is_main
+        select corpus, item, frame, xs, ys from landmarks join faces using (corpus, item, frame, track)
+        where is_main and item in $items
     ) using (corpus, item, frame)
-    where corpus = $corpus and list_contains($items, item) order by item, frame
+    where corpus = $corpus and item in $items order by item, frame
 """
 
 
