@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING
 
 import click
 
-from fx.cli.importing import counted, say_columns, say_some
 from fx.cli.options import pass_store, store_option
 from fx.cli.output import output_options, print_table
+from fx.cli.wording import counted, say_columns, say_some
 
 if TYPE_CHECKING:
     from fx.featurestore import Store

@@ -6,11 +6,10 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from fx.cli.options import INPUT_FILE, comma_separated, pass_store, store_option
+from fx.cli.wording import counted, say_some
 
 if TYPE_CHECKING:
     from fx.featurestore import Store
-
-_LISTED = 5
 
 
 def _seconds(context: click.Context, parameter: click.Parameter, text: str) -> float:
@@ -52,9 +51,7 @@ def import_(store: "Store", corpus: str, files: tuple[Path, ...], **options: Any
     from fx.pipeline.events import import_events
 
     report = import_events(corpus, files, store=store, **options)
-    click.echo(f"Imported {report.events:,} events of {report.items:,} items.")
-    if report.unmatched:
-        names = ", ".join(map(repr, report.unmatched[:_LISTED]))
-        click.echo(f"Left out the events of {len(report.unmatched):,} names that match no recording, such as {names}.")
+    click.echo(f"Imported {counted(report.events, 'event')} of {counted(report.items, 'item')}.")
+    say_some("Names that match no recording, whose events were left out", report.unmatched)
     if not report.has_interaction:
         click.echo(f"For the table interaction, run `fx extract --corpus {corpus} --features interaction`.")

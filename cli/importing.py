@@ -1,17 +1,15 @@
 """The options and the wording that the imports of labels and ratings share."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from fx.cli.options import comma_separated
+from fx.cli.wording import counted, say_columns, say_some
 
 if TYPE_CHECKING:
     from fx.pipeline.labels import LabelReport
-
-_NAMES_SHOWN = 5
-_COLUMNS_SHOWN = 20
 
 key_option = click.option(
     "--key", metavar="COLUMN", help="The column that names the files or subjects.  [default: the one that does]"
@@ -38,23 +36,6 @@ def reading_options(command: Callable[..., Any]) -> Callable[..., Any]:
     ):
         command = option(command)
     return command
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
-
-
-def say_some(what: str, names: Sequence[str]) -> None:
-    if names:
-        shown = ", ".join(map(repr, names[:_NAMES_SHOWN])) + ", ..." * (len(names) > _NAMES_SHOWN)
-        click.echo(f"{what} ({len(names):,}): {shown}")
-
-
-def say_columns(columns: Mapping[str, str]) -> None:
-    for kind, heading in (("number", "numbers"), ("text", "text")):
-        if names := [name for name in columns if columns[name] == kind]:
-            more = f" and {len(names) - _COLUMNS_SHOWN:,} more" * (len(names) > _COLUMNS_SHOWN)
-            click.echo(f"  {heading + ':':9}{', '.join(names[:_COLUMNS_SHOWN])}{more}")
 
 
 def say_labels(report: "LabelReport") -> None:

@@ -8,11 +8,12 @@ from typing import TYPE_CHECKING
 
 import click
 
+from fx.cli.wording import NAMES_SHOWN
+
 if TYPE_CHECKING:
     from fx.pipeline import Progress, Report
 
 _LOG_EVERY_S = 10
-_LISTED = 5
 
 
 @contextlib.contextmanager
@@ -34,14 +35,14 @@ def summary(report: "Report") -> str:
     speed = f" ({report.frames:,} frames, {report.frames / report.seconds:,.0f} a second)" if report.frames else ""
     counts = f"{report.done:,} done, {report.skipped:,} skipped as up to date, {report.failed:,} failed"
     lines = [f"Corpus {report.corpus}: {counts}, in {report.seconds:.1f} s{speed}."]
-    lines += [f"  {row['item']!r}: {row['cause']}" for row in report.errors.slice(0, _LISTED).to_pylist()]
-    if report.failed > _LISTED:
+    lines += [f"  {row['item']!r}: {row['cause']}" for row in report.errors.slice(0, NAMES_SHOWN).to_pylist()]
+    if report.failed > NAMES_SHOWN:
         lines.append('  For all of them: fx query "select * from errors"')
     if report.elsewhere:
         lines.append(f"Files left to the other shards: {report.elsewhere:,}.")
     if report.unknown:
         kinds = [f"{count:,} {ascii(suffix)[1:-1] or 'without a suffix'}" for suffix, count in report.unknown.items()]
-        listed = ", ".join(kinds[:_LISTED] + ["..."] * (len(kinds) > _LISTED))
+        listed = ", ".join(kinds[:NAMES_SHOWN] + ["..."] * (len(kinds) > NAMES_SHOWN))
         lines.append(f"Files of unknown type, passed over: {sum(report.unknown.values()):,} ({listed}).")
     if report.vanished:
         lines.append(f"Files that have vanished: {report.vanished:,}. Their rows are kept until --prune.")

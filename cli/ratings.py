@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from fx.cli.importing import counted, id_pattern_option, key_option, reading_options, say_columns, say_some
+from fx.cli.importing import id_pattern_option, key_option, reading_options
 from fx.cli.options import INPUT_FILE, comma_separated, pass_store, store_option
 from fx.cli.startup import ARROWS_EXTRAS, lean_process
+from fx.cli.wording import counted, say_columns, say_some
 
 if TYPE_CHECKING:
     from fx.featurestore import Store

@@ -10,6 +10,7 @@ import click
 
 from fx.cli.options import OUTPUT_FILE, comma_separated, pass_store
 from fx.cli.startup import ARROWS_EXTRAS, lean_process
+from fx.cli.wording import counted
 
 if TYPE_CHECKING:
     from fx.featurestore import Store
@@ -65,7 +66,7 @@ def show(store: "Store", corpus: str, item: str, output: Path, **options: Any) -
 
     with _progress_bar() as advance:
         shown = show(corpus, item, output, store=store, progress=advance, **options)
-    what = f"frame {shown.frame}" if shown.frame is not None else f"{shown.frames:,} frame{'s' * (shown.frames > 1)}"
+    what = f"frame {shown.frame}" if shown.frame is not None else counted(shown.frames, "frame")
     click.echo(f"Wrote {shown.path}: {what} of {shown.item!r}.", err=True)
 
 

@@ -5,10 +5,11 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from fx.cli.importing import counted, reading_options, say_columns, say_some
+from fx.cli.importing import reading_options
 from fx.cli.options import INPUT_FILE, comma_separated, key_values, pass_store, store_option
 from fx.cli.perception import screen_options
 from fx.cli.startup import ARROWS_EXTRAS, lean_process
+from fx.cli.wording import counted, say_columns, say_some
 
 if TYPE_CHECKING:
     from fx.featurestore import Store

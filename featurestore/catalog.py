@@ -15,6 +15,7 @@ from fx.schemas.exceptions import FxError
 FORMAT_VERSION = 1
 
 Recipe = dict[str, Any]
+"""All that a table's values depend on. The device is not part of it."""
 
 
 @dataclass

@@ -15,12 +15,10 @@ from fx.extractors.media.rgbd_settings import RGBD, RgbdSettings
 from fx.extractors.models.model import Model
 from fx.extractors.registry import extractors
 from fx.extractors.settings import build_settings
+from fx.featurestore.catalog import Recipe
 from fx.schemas.exceptions import FxError, UsageError
 from fx.schemas.records import ITEMS
 from fx.schemas.table import Table
-
-Recipe = dict[str, Any]
-"""All that a table's values depend on. The device is not part of it."""
 
 EVERY_FRAME = "all"
 _DECODER_VERSION = 1

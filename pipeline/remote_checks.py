@@ -8,7 +8,8 @@ from pathlib import Path
 
 from fx.extractors.models.model import Model, models_folder
 from fx.extractors.models.registry import ensure_present
-from fx.pipeline.recipes import Recipe, Setup
+from fx.featurestore.catalog import Recipe
+from fx.pipeline.recipes import Setup
 from fx.schemas.exceptions import FxError
 
 

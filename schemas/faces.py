@@ -5,6 +5,8 @@ import pyarrow as pa
 from fx.schemas.table import PER_FACE, PER_FRAME, Table, column
 
 _POINTS = pa.list_(pa.float32(), 68)
+RIGHT_EYE, LEFT_EYE = slice(36, 42), slice(42, 48)
+"""The person's, among the 68 points."""
 
 FRAMES = Table(
     "frames",

@@ -6,8 +6,7 @@ import numpy as np
 import pyarrow as pa
 
 from fx.analysis.features.averaging import Means, as_numbers
-
-_RIGHT_EYE, _LEFT_EYE = slice(36, 42), slice(42, 48)
+from fx.schemas.faces import LEFT_EYE, RIGHT_EYE
 
 
 class ShapeMoments:
@@ -34,6 +33,6 @@ class ShapeMoments:
 
 def _normalised(points: np.ndarray) -> np.ndarray:
     """Complex points about their centroid, with level eyes that are 1 apart."""
-    eye_line = points[:, _LEFT_EYE].mean(axis=1) - points[:, _RIGHT_EYE].mean(axis=1)
+    eye_line = points[:, LEFT_EYE].mean(axis=1) - points[:, RIGHT_EYE].mean(axis=1)
     with np.errstate(divide="ignore", invalid="ignore"):
         return (points - points.mean(axis=1, keepdims=True)) / eye_line[:, None]

@@ -4,9 +4,10 @@ import torch
 from torch import nn
 from torch.nn import functional
 
+from fx.extractors.models.backbones import IMAGENET_MEAN, IMAGENET_STD
+
 HEARD = 128
 SOUND_KERNEL, SOUND_STRIDE = 9, 4
-_IMAGENET_MEAN, _IMAGENET_STD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 
 
 class SoundLayer(nn.Module):
@@ -86,7 +87,7 @@ class ResNet50(nn.Module):
 
     def forward(self, pixels: torch.Tensor) -> torch.Tensor:
         """From 8-bit planar RGB to (frames, 2048)."""
-        mean, std = (torch.tensor(of, device=pixels.device)[:, None, None] for of in (_IMAGENET_MEAN, _IMAGENET_STD))
+        mean, std = (torch.tensor(of, device=pixels.device)[:, None, None] for of in (IMAGENET_MEAN, IMAGENET_STD))
         maps = functional.max_pool2d(self.bn1(self.conv1((pixels / 255 - mean) / std)).relu_(), 3, 2, 1)
         return self.layer4(self.layer3(self.layer2(self.layer1(maps)))).mean(dim=(2, 3))
 

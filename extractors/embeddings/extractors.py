@@ -10,7 +10,7 @@ import numpy as np
 from fx.extractors.extractor import Columns, Division, Extractor, Need
 from fx.extractors.media.picture import Picture, planar_batch
 from fx.extractors.media.source import Source
-from fx.extractors.models.backbones import DINOV2, RESNET50, VGG16, Backbone
+from fx.extractors.models.backbones import DINOV2, RESNET50, SIDE, VGG16, Backbone
 from fx.extractors.models.model import Infer, Model
 from fx.extractors.predictions.running import face_crop, face_views
 from fx.extractors.sampling import Sampler
@@ -19,7 +19,6 @@ from fx.extractors.window import Frame, Window, frame_keys
 from fx.schemas.embeddings import EMBEDDINGS, EMBEDDINGS_RESNET50, EMBEDDINGS_VGG16
 from fx.schemas.table import Table
 
-_SIDE = 224
 FACE_SCALE = 1.3
 _OF = "What is embedded: the frame's central square, or each aligned face."
 
@@ -75,7 +74,7 @@ class Embeddings(Extractor):
         if self.settings.of == "face":
             keys, samples = (
                 chosen.face_keys(),
-                [face_crop(view, FACE_SCALE, (_SIDE, _SIDE)) for view in face_views(chosen)],
+                [face_crop(view, FACE_SCALE, (SIDE, SIDE)) for view in face_views(chosen)],
             )
         else:
             samples = [central_square(frame.picture) for frame in chosen.frames]
@@ -120,6 +119,6 @@ def central_square(picture: Picture) -> np.ndarray:
 
     def resize(pixels: np.ndarray) -> list[np.ndarray]:
         box = (left, top, left + side, top + side)
-        return [np.asarray(Image.fromarray(pixels).resize((_SIDE, _SIDE), Image.Resampling.BICUBIC, box))]
+        return [np.asarray(Image.fromarray(pixels).resize((SIDE, SIDE), Image.Resampling.BICUBIC, box))]
 
     return picture.resized(resize)[0]

@@ -5,10 +5,10 @@ import math
 import numpy as np
 
 from fx.extractors.media.picture import Region
+from fx.schemas.faces import LEFT_EYE, RIGHT_EYE
 
 # Measured in the landmarks' root-mean-square distance from their centroid, so that the square matches the mesh's box.
 _SIDE, _CENTRE_ABOVE_CENTROID = 3.0, 0.18
-_RIGHT_EYE, _LEFT_EYE = slice(36, 42), slice(42, 48)
 
 
 def align(landmarks: np.ndarray, box: Region, scale: float = 1.0) -> Region:
@@ -22,7 +22,7 @@ def align(landmarks: np.ndarray, box: Region, scale: float = 1.0) -> Region:
         return Region(box.x, box.y, box.width * scale, box.width * scale, box.angle)
     x, y = sum(xs) / len(xs), sum(ys) / len(ys)
     radius = math.dist(xs + ys, [x] * len(xs) + [y] * len(ys)) / math.sqrt(len(xs))
-    across, down = (sum(values[_LEFT_EYE]) - sum(values[_RIGHT_EYE]) for values in (xs, ys))
+    across, down = (sum(values[LEFT_EYE]) - sum(values[RIGHT_EYE]) for values in (xs, ys))
     angle = math.atan2(down, across)
     lift, side = _CENTRE_ABOVE_CENTROID * radius, _SIDE * radius * scale
     return Region(x + lift * math.sin(angle), y - lift * math.cos(angle), side, side, angle)

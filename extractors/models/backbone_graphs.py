@@ -8,13 +8,11 @@ from collections.abc import Callable
 import cv2
 import numpy as np
 
+from fx.extractors.models.backbones import IMAGENET_MEAN, IMAGENET_STD, SIDE
 from fx.extractors.models.onnx_builder import GraphBuilder
 
 Weights = Callable[[str], np.ndarray]
 """A tensor by its name in the safetensors file."""
-
-SIDE = 224
-_IMAGENET_MEAN, _IMAGENET_STD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 
 
 def resnet50(weights: Weights) -> bytes:
@@ -101,5 +99,5 @@ def dinov2_small(weights: Weights) -> bytes:
 
 
 def _normalised(graph: GraphBuilder) -> str:
-    mean, std = (255 * np.array(values)[:, None, None] for values in (_IMAGENET_MEAN, _IMAGENET_STD))
+    mean, std = (255 * np.array(values)[:, None, None] for values in (IMAGENET_MEAN, IMAGENET_STD))
     return graph.add("Div", graph.add("Sub", graph.add("Cast", graph.input, to=1), mean), std)

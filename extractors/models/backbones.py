@@ -10,6 +10,8 @@ from fx.schemas.exceptions import FxError
 
 # Raise this when the graphs change, so that cached files are made again.
 _GRAPH_VERSION = 1
+SIDE = 224
+IMAGENET_MEAN, IMAGENET_STD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 
 
 @dataclass(frozen=True)

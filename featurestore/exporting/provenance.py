@@ -6,11 +6,11 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from importlib.metadata import version
-from typing import Any
 
 from fx.featurestore.catalog import Recipe
 from fx.featurestore.exporting.local_paths import LocalPaths
 from fx.featurestore.query import Session
+from fx.featurestore.runs import Run, Terms, read_runs
 from fx.featurestore.snapshot import Snapshot
 
 TERMS = ("purpose", "source", "licence", "citation")
@@ -21,7 +21,7 @@ _UNRECORDED = dict.fromkeys(TERMS, "") | {"licence": "Not recorded. See `fx mode
 class Provenance:
     recipes: dict[str, dict[str, Recipe]]
     """By corpus, then table."""
-    runs: list[dict[str, Any]]
+    runs: list[Run]
     models: list[dict[str, str]]
     """Each network's `name`, `sha256` and terms, and the `tables` that depend on it."""
     query: str | None
@@ -43,17 +43,11 @@ def provenance(
             if (recipe := pinned.catalog.corpus(corpus).recipes.get(table)) is not None:
                 recipes.setdefault(corpus, {})[table] = paths.from_json(recipe)
     with session.stream("from runs order by corpus, started, run") as reader:
-        runs = reader.read_all().to_pylist()
-    terms: dict[tuple[str, str], dict[str, str]] = {}
-    for run in runs:
-        run |= {name: json.loads(run[name] or "{}") for name in ("settings", "models", "versions")}
-        terms |= {(name, told["sha256"]): told for name, told in run["versions"].pop("model_terms", {}).items()}
+        runs, terms = read_runs(reader.read_all())
     return Provenance(recipes, runs, _models(recipes, terms), query and paths.from_record(query))
 
 
-def _models(
-    recipes: dict[str, dict[str, Recipe]], terms: dict[tuple[str, str], dict[str, str]]
-) -> list[dict[str, str]]:
+def _models(recipes: dict[str, dict[str, Recipe]], terms: Terms) -> list[dict[str, str]]:
     users: dict[tuple[str, str], set[str]] = {}
     for tables in recipes.values():
         for table, recipe in tables.items():

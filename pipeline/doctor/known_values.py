@@ -20,7 +20,7 @@ from fx.pipeline.doctor.finding import Finding, explained
 from fx.pipeline.extraction import extract
 from fx.pipeline.recipes import settle
 from fx.schemas.exceptions import FxError
-from fx.schemas.faces import FRAMES
+from fx.schemas.faces import FRAMES, LEFT_EYE, RIGHT_EYE
 
 _SECTION = "Self-test"
 _REINSTALL = "Repair the faults above, if any. Otherwise install fx again, in a new environment."
@@ -168,6 +168,7 @@ def _extraction(gpu: bool, folder: Path) -> str | None:
     faces = store.query("select xs, ys, happiness from landmarks join emotions using (item, frame, track)").to_pylist()
     _expect("the number of faces", len(faces), 1)
     points = np.column_stack([faces[0]["xs"], faces[0]["ys"]])
-    _expect("eyes and mouth", [points[36:42].mean(axis=0), points[42:48].mean(axis=0), *points[[48, 54]]], _MARKED, 5)
+    eyes = (points[eye].mean(axis=0) for eye in (RIGHT_EYE, LEFT_EYE))
+    _expect("eyes and mouth", [*eyes, *points[[48, 54]]], _MARKED, 5)
     _expect("happiness", faces[0]["happiness"], 1, 0.5)
     return "a worker finds a smiling face, with eyes and mouth within 5 pixels of their marks"

@@ -9,12 +9,13 @@ import numpy as np
 from fx.pipeline.showing.canvas import BLUE, GREEN, NIGHT, RED, WHITE, YELLOW, Canvas, Colour, track_colour
 from fx.pipeline.showing.marks import FaceMark, FrameMarks
 from fx.pipeline.showing.outlines import Outline
+from fx.schemas.faces import LEFT_EYE, RIGHT_EYE
 
 Rectangle = tuple[float, float, float, float]
 """Left, top, right and bottom."""
 
 # In iBUG order: the jaw, the brows and the nose are open lines; the eyes and the lips are loops.
-_EYES = (range(36, 42), range(42, 48))
+_EYES = (range(68)[RIGHT_EYE], range(68)[LEFT_EYE])
 _STROKES = [
     *map(list, (range(17), range(17, 22), range(22, 27), range(27, 31), range(31, 36))),
     *([*loop, loop[0]] for loop in (*_EYES, range(48, 60), range(60, 68))),

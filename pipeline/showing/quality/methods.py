@@ -1,18 +1,15 @@
 """A methods paragraph. The recipes say what the stored rows depend on, and `runs` when and with what they were made."""
 
-import json
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any
 
 from fx.extractors.media.rgbd_settings import RGBD
 from fx.featurestore import Store
 from fx.featurestore.catalog import Recipe
 from fx.featurestore.exporting.local_paths import LocalPaths
 from fx.featurestore.exporting.provenance import TERMS
+from fx.featurestore.runs import Run, Terms, read_runs
 from fx.schemas.records import ITEMS
-
-Run = dict[str, Any]
 
 _LIBRARIES = {
     **{"python": "Python", "av": "PyAV", "pillow": "Pillow", "opencv-python-headless": "OpenCV"},
@@ -47,10 +44,8 @@ def describe_methods(
     features = {recipe["feature"]: recipe for recipe in recipes.values() if "feature" in recipe}
     total = sum(kinds.values())
     features = {name: recipe for name, recipe in features.items() if len(missing.get(name, ())) < total}
-    runs = store.query("select * from runs order by started", corpus=corpus).to_pylist()
-    for run in runs:
-        run |= {name: json.loads(run[name] or "{}") for name in ("settings", "models", "versions")}
-    networks = _networks(features, runs, paths)
+    runs, terms = read_runs(store.query("select * from runs order by started", corpus=corpus))
+    networks = _networks(features, terms, paths)
     current = [run for run in runs if run["done"] != 0 or run["frames"]]
     current = [run for run in current if any(_made(run, name, recipe) for name, recipe in features.items())]
     if not features:
@@ -124,14 +119,11 @@ def _settings(recipe: Recipe, paths: LocalPaths) -> str:
     )
 
 
-def _networks(features: Mapping[str, Recipe], runs: list[Run], paths: LocalPaths) -> list[Network]:
+def _networks(features: Mapping[str, Recipe], terms: Terms, paths: LocalPaths) -> list[Network]:
     users: dict[tuple[str, str], list[str]] = {}
     for feature, recipe in features.items():
         for model in recipe["models"].items():
             users.setdefault(model, []).append(feature)
-    terms = {
-        (name, told["sha256"]): told for run in runs for name, told in run["versions"].get("model_terms", {}).items()
-    }
     if users.keys() - terms.keys():
         # Older runs have hashes only. What fx knows under a name applies only if the weights are the same.
         from fx.extractors.models.registry import known_models
