@@ -12,6 +12,8 @@ from fx.analysis.request import Names, names
 from fx.featurestore import AnyStore
 from fx.schemas.exceptions import FxError, UsageError
 
+_MOST_ACROSS = 7
+"""With up to so many targets, each has a column of panels."""
 _SCORES = """
 select * exclude (corpus) from scores where list_contains($models, model) and list_contains($metrics, metric)
 order by list_position($metrics, metric), subset, target = 'mean', target, list_position($models, model)
@@ -46,7 +48,9 @@ def _plot(path: str | Path, rows: list[dict[str, Any]]) -> None:
     groups: dict[tuple[str, str, str], list[dict[str, Any]]] = {}
     for row in rows:
         groups.setdefault((row["metric"], row["subset"], row["target"]), []).append(row)
-    with panels(path, len(groups), max(2.1, 1 + 0.35 * len(models)), 2.4, across=4) as all_axes:
+    targets = len({row["target"] for row in rows})
+    across = targets if 1 < targets <= _MOST_ACROSS else 4
+    with panels(path, len(groups), max(1.8, 1 + 0.35 * len(models)), 2.4, across) as all_axes:
         for axes, ((metric, subset, target), own) in zip(all_axes, groups.items(), strict=True):
             for place, row in enumerate(own):
                 value, low, high, chance = np.array([row[key] for key in ("value", "low", "high", "baseline")], float)
