@@ -63,7 +63,9 @@ def _pieces(foreground: np.ndarray) -> tuple[np.ndarray, list[_Piece]]:
     """Each pixel's label, and the connected components in the labels' order."""
     count, labels = cv2.connectedComponents(foreground, ltype=cv2.CV_16U)
     # Most frames have one piece and a few specks, and the statistics cost three times as much as the labels.
-    largest = (labels == 1 + int(cv2.calcHist([labels], [0], None, [count], [1, count + 1]).argmax())).view(np.uint8)
+    largest = foreground
+    if count > 2:
+        largest = (labels == 1 + int(cv2.calcHist([labels], [0], None, [count], [1, count + 1]).argmax())).view("u1")
     if (area := cv2.countNonZero(largest)) > (1 - _SPECKS) * cv2.countNonZero(foreground):
         return largest, [_Piece([1], (0, 0, 0, 0), area)]
     _, labels, statistics, _ = cv2.connectedComponentsWithStats(foreground, ltype=cv2.CV_16U)
