@@ -32,8 +32,8 @@ class Timing:
 
 def time_peer(name: str, command: Sequence[str | os.PathLike[str]]) -> Timing:
     """The command's last line of output is the number of frames that it read."""
-    click.echo(f"Running {name}", err=True)
     taken, output = _run(command)
+    click.echo(f"{name}: {taken:.1f} s", err=True)
     return Timing(name, int(output.split()[-1]), taken)
 
 
@@ -53,6 +53,7 @@ def time_fx(folder: Path, features: str, *options: str) -> Timing:
     name = f"fx {features}"
     with tempfile.TemporaryDirectory() as store:
         taken = run_fx("--store", store, "extract", folder, "--features", features, *options)
+        click.echo(f"{name}: {taken:.1f} s", err=True)
         return Timing(name, Store(store).query("select sum(n_frames)::bigint from items")[0][0].as_py(), taken)
 
 

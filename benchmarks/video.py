@@ -6,6 +6,7 @@ import subprocess
 import sys
 import tempfile
 import venv
+from functools import partial
 from pathlib import Path
 
 import click
@@ -47,7 +48,10 @@ def distinct_copies(clips: list[Path], count: int, folder: Path) -> list[Path]:
 @click.option("--clips", "count", type=click.IntRange(1), help="Use this many clips, repeating the folder's.")
 @click.option("--dlib-python", type=click.Path(), help="A Python with dlib and OpenCV. dlib gets one clip a core.")
 @click.option("--gpu", is_flag=True, help="Pass --gpu to fx.")
-def main(folder: Path, count: int | None, dlib_python: str | None, gpu: bool) -> None:
+@click.option(
+    "--runs", type=click.IntRange(1), default=1, help="Take turns this often, and give each program's median."
+)
+def main(folder: Path, count: int | None, dlib_python: str | None, gpu: bool, runs: int) -> None:
     originals = sorted(path for path in folder.rglob("*") if path.suffix.lower() in VIDEO_SUFFIXES)
     if not originals:
         raise click.UsageError(f"There are no videos in {folder}.")
@@ -55,25 +59,27 @@ def main(folder: Path, count: int | None, dlib_python: str | None, gpu: bool) ->
     python, options = peer_python(), ["--gpu"] * gpu
     with tempfile.TemporaryDirectory(prefix="clips") as scratch:
         clips = distinct_copies(originals, count or len(originals), Path(scratch))
-        script = [HERE / "video_peers.py"]
+
+        def ours(features: str):
+            return partial(time_fx, Path(scratch), features, *options)
 
         def peer(name: str, key: str, interpreter: str | Path = python, some: slice = slice(None)):
-            return time_peer(name, [interpreter, *script, key, str(WORKERS), *clips[some]])
+            return partial(time_peer, name, [interpreter, HERE / "video_peers.py", key, str(WORKERS), *clips[some]])
 
-        faces = time_fx(Path(scratch), "faces,landmarks", *options)
-        peers = [
+        programs = [
+            *map(ours, ("faces,landmarks", DEFAULTS, *WITH_MOTION)),
+            peer("MediaPipe FaceMesh, up to 4 faces, and segmenter", "mesh-segmenter"),
             peer("MediaPipe FaceMesh, up to 4 faces", "mesh"),
             peer("MediaPipe FaceMesh, 1 face", "mesh-one"),
             peer("decoding alone (PyAV)", "decode", sys.executable),
         ]
-        defaults = time_fx(Path(scratch), DEFAULTS, *options)
         if dlib_python:
-            peers.append(peer("dlib HOG + 68 points", "dlib", dlib_python, slice(-WORKERS, None)))
-        moving = [time_fx(Path(scratch), features, *options) for features in WITH_MOTION]
-        segmenter = peer("MediaPipe FaceMesh, up to 4 faces, and segmenter", "mesh-segmenter")
-    ratios = [(faces, other) for other in peers] + [(ours, segmenter) for ours in moving]
-    ratios += [(defaults, other) for other in peers[:2]]
-    print_timings([faces, *moving, defaults, *peers, segmenter], ratios)
+            programs.append(peer("dlib HOG + 68 points", "dlib", dlib_python, slice(-WORKERS, None)))
+        rounds = [[program() for program in programs] for _ in range(runs)]
+    timings = [sorted(own, key=lambda timing: timing.seconds)[runs // 2] for own in zip(*rounds, strict=True)]
+    faces, defaults, motion, emotions, segmenter, *peers = timings
+    ratios = [(faces, other) for other in peers] + [(motion, segmenter), (emotions, segmenter)]
+    print_timings(timings, ratios + [(defaults, other) for other in peers[:2]])
 
 
 if __name__ == "__main__":
