@@ -14,6 +14,7 @@ from fx.featurestore.rows import table_of
 from fx.featurestore.store import Store
 from fx.featurestore.workspace import workspace
 from fx.schemas.exceptions import FxError
+from fx.schemas.labels import LABEL_VALUES, RATER_VALUES
 from fx.schemas.table import Table
 
 _RECIPE = {"imported": True}
@@ -44,6 +45,8 @@ class Edit:
         if not len(rows):
             return
         rows = rows.select(table.arrow.names).cast(table.arrow).sort_by(table.key)
+        if table in (LABEL_VALUES, RATER_VALUES):
+            rows = _fullest_first(rows, table.key)
         provenance: dict[str, str] = {}
         with staging_part(self._staging, table.arrow, _RECIPE) as builder:
             # Written in one piece and listed afterwards: a slice for each item would take most of an import's time.
@@ -51,6 +54,14 @@ class Edit:
             runs = (field.to_pylist() for field in pc.value_counts(rows[table.key]).flatten())
             builder.entries[:] = [Entry(key, "imported", count, provenance) for key, count in zip(*runs, strict=True)]
         self._change.add(table.name, self._corpus, builder.path)
+
+
+def _fullest_first(rows: pa.Table, key: str) -> pa.Table:
+    """Names are shown in the order in which they first appear, which an empty cell in the first row would change."""
+    counts = pc.value_counts(rows[key]).field("counts").to_pylist()
+    most = max(counts)
+    start = sum(counts[: counts.index(most)])
+    return pa.concat_tables([rows.slice(start, most), rows.slice(0, start), rows.slice(start + most)])
 
 
 @contextmanager

@@ -206,3 +206,11 @@ def test_one_bad_file_stops_them_all():
     with pytest.raises(UsageError):
         import_labels("c", [saved("file,x\na,1\n", "good.csv"), saved("file,y\nnobody,1\n")])
     assert stored() == {}
+
+
+def test_columns_keep_their_order_when_the_first_item_skipped_a_question():
+    study("a.jpg", "b.jpg", "c.jpg")
+    imported("file,q1,q2,q3\na.jpg,1,,3\nb.jpg,4,5,6\nc.jpg,,8,9\n")
+    imported("file,age\nc.jpg,30\n")
+    assert Store().query("from labels").column_names[4:] == ["q1", "q2", "q3", "age"]
+    assert not Store().check().problems
