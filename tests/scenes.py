@@ -13,6 +13,9 @@ BACKGROUND = (190, 200, 205)
 # In the cut-out below: the middle of the face, and its width from ear to ear.
 FACE_CENTRE, FACE_WIDTH = (105, 118), 92
 
+# With AVX-512, x264's macroblock tree gives other bytes on every run, and threads give others on every machine.
+_X264 = {"crf": "14", "preset": "veryfast", "mbtree": "0", "threads": "1"}
+
 
 @cache
 def bust(person=0):
@@ -48,7 +51,7 @@ def write_video(path, frames, rate=25, *, times=None, codec="libx264", prepare=N
         stream = None
         for index, pixels in enumerate(frames):
             if stream is None:
-                quality = {"crf": "14", "preset": "veryfast"} if codec == "libx264" else {}
+                quality = dict(_X264) if codec == "libx264" else {}
                 stream = container.add_stream(codec, rate, quality, width=pixels.shape[1], height=pixels.shape[0])
                 stream.bit_rate = 4_000_000
                 if times:

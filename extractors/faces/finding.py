@@ -28,6 +28,8 @@ _ENOUGH_EVIDENCE = 4.0
 # How far, in face widths and radians, a face may lie from its crop's centre before the mesh is fitted again.
 _MAX_SHIFT, _MAX_TURN = 0.08, 0.15
 _JUMP = 0.12
+_COLLAPSE = 0.6
+"""Both networks can take what still shows of a covered face for a whole one, of about half its size."""
 _SAME_PLACE = 0.35
 
 
@@ -87,7 +89,8 @@ class FaceFinder:
 
     def recover(self, picture: Picture, box: Region) -> Face | None:
         """The face nearest to a rough box."""
-        return self._look_again(picture, box, None)
+        face = self._look_again(picture, box, None)
+        return face if face and face.box.width >= _COLLAPSE * box.width else None
 
     def _look_again(self, picture: Picture, box: Region, first_score: float | None) -> Face | None:
         """Detect once more, centred and at the detector's best size.

@@ -12,6 +12,7 @@ from fx.extractors.faces.finding import FaceFinder
 from fx.extractors.faces.geometry import geometry
 from fx.extractors.faces.iris import find_eyes
 from fx.extractors.media.open import open_media
+from fx.extractors.media.picture import Region, RgbPicture
 from fx.extractors.sampling import Sampler
 from tests.extractors.test_faces import centres, landmark_error, points
 from tests.scenes import BACKGROUND, scene, write_video
@@ -56,6 +57,14 @@ def test_people_who_cross_keep_their_tracks(measure, tmp_path):
     assert faces.groupby("track").frame.max().tolist() == [60, 60]
     expected = np.where(faces.track == 0, 90 + 5 * faces.frame, 390 - 5 * faces.frame)
     assert np.abs(centres(faces)[:, 0] - expected).max() < 20
+
+
+def test_what_shows_of_a_covered_face_is_not_taken_for_a_smaller_face(engine):
+    finder = FaceFinder(engine, Reach(40))
+    for x, cover, offset in itertools.product((198, 200, 202), range(272, 290, 2), (-6, -3, 0)):
+        picture = RgbPicture(scene((0, x, 120, 66), (1, cover, 124, 74)))
+        face = finder.recover(picture, Region(x + offset, 120, 78, 78))
+        assert face is None or face.box.width > 45
 
 
 def test_tracks_and_the_main_person_hold_across_cuts(measure, tmp_path):
